@@ -1,0 +1,50 @@
+"""What every command shares: no flag is dropped silently, and errors end in one message."""
+
+import re
+import warnings
+from collections import Counter
+from typing import Any, NoReturn
+
+import typer
+from typer.core import TyperCommand
+
+from committee.errors import CommitteeError, InputError
+
+from .terminal import say
+
+FAILED, BAD_INPUT = 1, 2
+
+
+class Command(TyperCommand):
+    """A command that shows our errors and warnings in terms of its own flags."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and not option.multiple and option.nargs == 1:
+                self._fail(InputError(f"{option.opts[0]} takes one value; it was given {count}."))
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = self._warn
+            try:
+                return super().invoke(ctx)
+            except CommitteeError as error:
+                self._fail(error)
+
+    def _warn(self, message: Warning | str, *_: Any, **__: Any) -> None:
+        say(f"Warning: {self._with_flags(str(message))}", error=True)
+
+    def _fail(self, error: CommitteeError) -> NoReturn:
+        say(f"Error: {self._with_flags(str(error))}", error=True)
+        raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
+
+    def _with_flags(self, message: str) -> str:
+        flags = {flag for option in self.params for flag in option.opts}
+
+        def as_flag(match: re.Match[str]) -> str:
+            flag = "--" + match[1].replace("_", "-")
+            return flag if flag in flags else match[0]
+
+        return re.sub(r"`(\w+)`", as_flag, message)

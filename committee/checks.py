@@ -1,0 +1,78 @@
+"""Checks of users' parameters. Each returns the plain value, or raises an `InputError`."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from numbers import Integral, Real
+from typing import Any, TypeAlias, TypeVar
+
+from committee.errors import InputError
+
+MAX_GRID = 10_000
+MAX_SEED = 2**53 - 1  # pandas rounds larger integers when a column turns to float
+
+Numbers: TypeAlias = float | Iterable[float]
+Integers: TypeAlias = int | Iterable[int]
+Value = TypeVar("Value")
+
+
+def number(name: str, value: Any, *, positive: bool = False, infinite: bool = False) -> float:
+    """A float that is not negative (or is `positive`), and finite unless `infinite`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or value != value:
+        raise InputError(f"`{name}` must be a number, not {value!r}.")
+    result = float(value) + 0.0  # −0.0 becomes 0.0
+    if result < 0 or (positive and result == 0):
+        bound = "above 0" if positive else "0 or more"
+        raise InputError(f"`{name}` must be {bound}, not {result:g}.")
+    if math.isinf(result) and not infinite:
+        raise InputError(f"`{name}` must be finite.")
+    return result
+
+
+def integer(name: str, value: Any, *, least: int = 0, most: int = MAX_SEED) -> int:
+    """A whole number from `least` to `most`."""
+    whole = isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer())
+    if isinstance(value, bool) or not whole:
+        raise InputError(f"`{name}` must be a whole number, not {value!r}.")
+    result = int(value)
+    if result < least:
+        raise InputError(f"`{name}` must be at least {least}, not {result}.")
+    if result > most:
+        raise InputError(f"`{name}` is limited to {most:,}; you asked for {result:,}.")
+    return result
+
+
+def odd(name: str, value: Any, *, most: int = MAX_SEED) -> int:
+    """An odd whole number from 1 to `most`."""
+    result = integer(name, value, least=1, most=most)
+    if result % 2 == 0:
+        raise InputError(
+            f"`{name}` must be odd, so that nothing ties: "
+            f"try {result - 1} or {result + 1} instead of {result}."
+        )
+    return result
+
+
+def choice(name: str, value: Any, options: Sequence[str]) -> str:
+    """One of `options`."""
+    if not isinstance(value, str) or value not in options:
+        raise InputError(f"`{name}` must be one of {', '.join(options)}; not {value!r}.")
+    return str(value)
+
+
+def grid(
+    name: str, values: Any, check: Callable[..., Value], *, repeats: bool = False, **limits: Any
+) -> tuple[Value, ...]:
+    """One value or several, each passed through `check(name, value, **limits)`, in their order."""
+    single = isinstance(values, str) or not isinstance(values, Iterable)
+    given = [values] if single else list(islice(values, MAX_GRID + 1))
+    if not given:
+        raise InputError(f"`{name}` is empty; give at least one value.")
+    if len(given) > MAX_GRID:
+        asked = f"{len(values):,}" if hasattr(values, "__len__") else "more"
+        raise InputError(f"`{name}` is limited to {MAX_GRID:,} values; you asked for {asked}.")
+    result = tuple(check(name, value, **limits) for value in given)
+    if not repeats and len(set(result)) < len(result):
+        twice = next(value for value in result if result.count(value) > 1)
+        raise InputError(f"`{name}` holds {twice} twice; give each value once.")
+    return result

@@ -1,0 +1,17 @@
+"""The errors that users are meant to read.
+
+A message names a parameter in backticks, as `alpha_tilde`; the command line shows that as the
+flag --alpha-tilde.
+"""
+
+
+class CommitteeError(Exception):
+    """Base of our own errors."""
+
+
+class InputError(CommitteeError, ValueError):
+    """The request cannot be right. The message names the cause and the mend."""
+
+
+class RunError(CommitteeError, RuntimeError):
+    """A sound request failed: a full disk, a damaged file, a solver that did not converge."""

@@ -1,0 +1,1 @@
+"""Figures from DataFrames. Each function returns a Matplotlib `Figure`; `style.save` writes it."""

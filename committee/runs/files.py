@@ -1,0 +1,57 @@
+"""Writing files so that a crash leaves the old content or the new, never a mixture."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+import pandas as pd
+
+from committee.errors import InputError, RunError
+
+
+def make_folder(path: str | Path) -> Path:
+    """Create an output folder, and make sure now, before any work, that it can be written."""
+    folder = Path(path).expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, prefix="."):
+            return folder
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to the folder {folder} ({error.strerror}). Choose another with `out`."
+        ) from error
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[BinaryIO]:
+    """A file that appears at `path` only once it is whole. Until then Parquet readers skip it."""
+    temporary = path.with_name(f".{path.name}.{uuid4().hex[:8]}.tmp")
+    try:
+        with temporary.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except OSError as error:
+        raise RunError(
+            f"Could not write {path} ({error.strerror}). What was saved before is intact: "
+            "mend the cause and run the same command again."
+        ) from error
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> Path:
+    """Write a file atomically."""
+    with atomic(path) as file:
+        file.write(content)
+    return path
+
+
+def write_frame(path: Path, frame: pd.DataFrame) -> Path:
+    """Write a DataFrame atomically, as one Parquet file."""
+    return write_bytes(path, frame.to_parquet(index=False))

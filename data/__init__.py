@@ -1,0 +1,1 @@
+"""Files that ship with the package; read them with `importlib.resources`."""

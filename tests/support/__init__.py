@@ -1,0 +1,1 @@
+"""Slow, obvious versions of the fast code, and other helpers of the tests."""
