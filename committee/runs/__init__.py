@@ -1,0 +1,6 @@
+"""Running samples and keeping their tables. There is no physics here."""
+
+from committee.runs.options import RunOptions
+from committee.runs.run import Run, load
+
+__all__ = ["Run", "RunOptions", "load"]

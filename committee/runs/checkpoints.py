@@ -1,0 +1,88 @@
+"""The states of unfinished samples: one `.npz` file each, with no pickles in it."""
+
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+import committee
+from committee.errors import RunError
+from committee.runs.files import atomic
+from committee.runs.monitor import State
+
+_ARROW = "@arrow"
+
+
+class Checkpoints:
+    """The checkpoints of one run folder. Losing one costs time, never a different row."""
+
+    def __init__(self, run_folder: Path, run_id: str):
+        self._folder = run_folder / "_checkpoints"
+        self._stamp = f"{run_id} {committee.__version__}"
+
+    def sample_ids(self) -> set[int]:
+        return {int(path.stem) for path in self._folder.glob("[0-9]*.npz") if path.stem.isdigit()}
+
+    def save(self, sample_id: int, state: State) -> None:
+        try:
+            with atomic(self._folder / f"{sample_id}.npz") as file:
+                np.savez(file, **dict(_flatten({"stamp": self._stamp, "state": state})))
+        except RunError as error:
+            # Another process that finishes this sample first sweeps our temporary file away.
+            if not isinstance(error.__cause__, FileNotFoundError) or not self._folder.is_dir():
+                raise
+
+    def load(self, sample_id: int) -> State:
+        """The saved state, or an empty one if there is none that can be trusted."""
+        path = self._folder / f"{sample_id}.npz"
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                content = _unflatten(archive.items())
+            return content.get("state", {}) if content["stamp"] == self._stamp else {}
+        except FileNotFoundError:
+            return {}
+        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+            warnings.warn(f"{path} is damaged; sample {sample_id} starts again.", stacklevel=1)
+            return {}
+
+    def clear(self, done: set[int]) -> None:
+        """Delete what belongs to finished samples, half-written files included."""
+        self._folder.mkdir(exist_ok=True)
+        for path in self._folder.iterdir():
+            number = path.name.lstrip(".").partition(".")[0]
+            if number.isdigit() and int(number) in done:
+                path.unlink(missing_ok=True)
+
+
+def _flatten(state: State, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in state.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}/")
+        elif isinstance(value, pa.Table):
+            sink = pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, value.schema) as writer:
+                writer.write_table(value)
+            yield prefix + name + _ARROW, np.frombuffer(sink.getvalue(), np.uint8)
+        else:
+            array = np.asarray(value)
+            if array.dtype.hasobject:
+                raise TypeError(f"{prefix}{name} cannot be kept in a checkpoint: {value!r}")
+            yield prefix + name, array
+
+
+def _unflatten(entries: Iterable[tuple[str, np.ndarray]]) -> State:
+    state: State = {}
+    for key, array in entries:
+        *parents, name = key.split("/")
+        level = state
+        for parent in parents:
+            level = level.setdefault(parent, {})
+        if name.endswith(_ARROW):
+            level[name.removesuffix(_ARROW)] = pa.ipc.open_stream(array.tobytes()).read_all()
+        else:
+            level[name] = array.item() if array.ndim == 0 else array
+    return state

@@ -1,0 +1,79 @@
+"""`run.json`: what a run is, and what wrote it."""
+
+import json
+import platform
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import committee
+from committee.errors import InputError, RunError
+from committee.runs.files import write_bytes
+from committee.runs.job import Job, as_json, spell
+
+FORMAT_VERSION = 1
+NAME = "run.json"
+_LIBRARIES = ("numba", "numpy", "scipy", "pandas", "pyarrow")
+_KEYS = {"format_version", "kind", "run_id", "command", "parameters", "samples", "tables"}
+
+
+def describe(job: Job, samples: int) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "kind": job.kind,
+        "run_id": job.run_id,
+        "command": job.command(),
+        "parameters": as_json(job.parameters()),
+        "samples": samples,
+        "tables": list(job.schemas()),
+        "versions": {
+            "committee": committee.__version__,
+            "python": platform.python_version(),
+            **{library: metadata.version(library) for library in _LIBRARIES},
+        },
+    }
+
+
+def write(folder: Path, manifest: dict[str, Any]) -> None:
+    write_bytes(folder / NAME, (json.dumps(manifest, indent=1) + "\n").encode())
+
+
+def read(folder: Path) -> dict[str, Any]:
+    path = folder / NAME
+    try:
+        manifest = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(
+            f"{folder} is not a run folder: cannot read its {NAME} ({error.strerror})."
+        ) from error
+    except ValueError:
+        manifest = None
+    version = manifest.get("format_version") if isinstance(manifest, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{folder} has format version {version}, and this committee reads up to "
+            f"{FORMAT_VERSION}. Upgrade committee."
+        )
+    if not isinstance(version, int) or not manifest.keys() >= _KEYS:
+        raise RunError(f"{path} is damaged. The command that made the run will write it anew.")
+    return dict(manifest)
+
+
+def require_same_run(folder: Path, there: dict[str, Any], asked: dict[str, Any]) -> None:
+    """Refuse to mix two runs in a folder, and show how they differ."""
+    if there["run_id"] == asked["run_id"]:
+        return
+    old, new = ({"command": side["kind"], **side["parameters"]} for side in (there, asked))
+    names = ["command"] if there["kind"] != asked["kind"] else list({**old, **new})
+
+    def show(value: Any) -> str:
+        return "not set" if value is None else spell(value)
+
+    differences = "".join(
+        f"\n  {name}: {show(old.get(name))} there, {show(new.get(name))} now"
+        for name in names
+        if old.get(name) != new.get(name)
+    )
+    raise InputError(
+        f"{folder} holds a run with other parameters; choose another `out`.{differences}"
+    )

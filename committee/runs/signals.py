@@ -1,0 +1,36 @@
+"""Turning Ctrl-C and a batch system's SIGTERM into a clean stop."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+UNFINISHED = 75
+"""The exit status of a run that stopped cleanly with work left: EX_TEMPFAIL, "try again"."""
+
+
+class Terminated(SystemExit):
+    """SIGTERM arrived, and the run has saved its state. Uncaught, Python exits as unfinished."""
+
+    def __init__(self) -> None:
+        super().__init__(UNFINISHED)
+
+
+@contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    """Yield a list that collects SIGINT and SIGTERM; they take effect when the block ends."""
+    received: list[int] = []
+    if threading.current_thread() is not threading.main_thread():
+        yield received
+        return
+    previous = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+    if received:
+        raise KeyboardInterrupt if received[0] == signal.SIGINT else Terminated
