@@ -1,0 +1,92 @@
+"""Where the label of a hard machine flips.
+
+Split the hidden fields into their mean and a zero-sum part, y = f_av/√K + y⊥. The two are
+independent, and at fixed y⊥ the label is +1 exactly when f_av exceeds a value θ(y⊥). So the average
+over f_av is done in closed form, and only y⊥ is sampled.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import erf, ndtri
+
+from committee.theory.pca.units import Array
+
+_BLOCK = 2**12
+
+
+def normal_density(x: Array) -> Array:
+    """The density of N(0, 1)."""
+    return np.exp(-0.5 * x**2) / math.sqrt(2 * math.pi)
+
+
+def sample_size(K: int, numbers: int, least: int, most: int) -> int:
+    """The power of two, from `least` to `most`, of K-vectors that hold about `numbers` numbers."""
+    return int(np.clip(2 ** round(math.log2(numbers / K)), least, most))
+
+
+def zero_sum_normals(K: int, count: int, copies: int = 1) -> Iterator[Array]:
+    """`count` fixed Sobol points of independent y⊥, in blocks of shape (4096, copies, K)."""
+    from scipy.stats import qmc  # slow to import, and soft machines never need it
+
+    sobol = qmc.Sobol(copies * (K - 1), rng=0)
+    index = np.arange(1, K)
+    for _ in range(count // _BLOCK):
+        points = ndtri(sobol.random(_BLOCK) + 2.0**-31).reshape(_BLOCK, copies, K - 1)
+        # Helmert's basis of the zero-sum vectors, applied by a running sum.
+        points /= np.sqrt(index * (index + 1))
+        y = np.zeros((_BLOCK, copies, K))
+        y[..., :-1] = np.cumsum(points[..., ::-1], axis=-1)[..., ::-1]
+        y[..., 1:] -= index * points
+        yield y
+
+
+def flip_points(y: Array, lam: float) -> Array:
+    """θ, shape (n,), that solves Σ erf(λ(y_i + θ/√K)) = 0 for each row of y⊥, shape (n, K)."""
+    K = y.shape[1]
+    ordered = np.sort(y, axis=1)
+    shift = -(ordered[:, K // 2] + ordered[:, (K - 1) // 2]) / 2
+    if math.isinf(lam):
+        return math.sqrt(K) * shift
+    if lam**2 < K / 4:  # many units are unsaturated, and the mean is a better start than the median
+        shift *= lam**2 / (1 + lam**2)
+    low, high = -ordered[:, -1], -ordered[:, 0]
+    active = np.arange(len(y))
+    # Newton's method inside a bracket, which is halved whenever a step would leave it.
+    for _ in range(60):
+        now = shift[active]
+        fields = lam * (y[active] + now[:, None])
+        output = erf(fields).sum(axis=1)
+        slope = 2 * lam / math.sqrt(math.pi) * _bell(fields**2).sum(axis=1)
+        output[np.abs(output) < 1e-14] = 0
+        low[active] = np.where(output < 0, now, low[active])
+        high[active] = np.where(output > 0, now, high[active])
+        step = now - output / slope
+        inside = (step >= low[active]) & (step <= high[active])
+        shift[active] = np.where(inside, step, (low[active] + high[active]) / 2)
+        active = active[np.abs(shift[active] - now) > 1e-4 / max(1, lam)]
+        if not active.size:
+            break
+    return math.sqrt(K) * shift
+
+
+@lru_cache(maxsize=4)
+def teacher_flips(K: int, lam: float) -> tuple[Array, Array]:
+    """A fixed sample of θ, and of its rate of change d θ(κ y⊥)/dκ at κ = 1."""
+    thetas, rates = [], []
+    for block in zero_sum_normals(K, sample_size(K, 2**22, 2**14, 2**18)):
+        y = block[:, 0]
+        theta = rate = flip_points(y, lam)
+        if not math.isinf(lam):
+            squares = (lam * (y + theta[:, None] / math.sqrt(K))) ** 2
+            slopes = _bell(squares - squares.min(axis=1, keepdims=True))
+            rate = -math.sqrt(K) * (slopes * y).sum(axis=1) / slopes.sum(axis=1)
+        thetas.append(theta)
+        rates.append(rate)
+    return np.concatenate(thetas), np.concatenate(rates)
+
+
+def _bell(squares: Array) -> Array:
+    return np.exp(-np.minimum(squares, 100))

@@ -1,0 +1,157 @@
+"""The joint law of the Hebb field x and the label τ, on a grid.
+
+A cell holds its probability p and its excess E[(s − 1); cell], where s = Σ(y_i − ȳ)²/(K − 1) is
+the variance along the directions that PCA looks for. Both are even under (x, τ) → (−x, −τ), so only
+τ ≥ 0 is kept: rows are labels and columns are fields.
+"""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+from committee.theory.pca.flips import normal_density, teacher_flips
+from committee.theory.pca.grids import Cells, gauss_legendre, share_out
+from committee.theory.pca.machine import Machine
+from committee.theory.pca.units import Array
+
+_REACH = 6.5  # standard deviations; 1e-10 of a normal law lies beyond
+
+
+class HardLaw:
+    """P(τ = 1 | x) = E Φ((r x − θ)/√(1 − r²)), over a sample of the flip points θ.
+
+    The excess comes from Stein's identity, E[(s − 1) G(θ)] = E[θ' G'(θ)]/(K − 1), with θ' the rate
+    of `teacher_flips`. Unlike a sampled s − 1, its relative noise does not grow with K.
+    """
+
+    def __init__(self, machine: Machine) -> None:
+        theta, rate = teacher_flips(machine.K, machine.lam)
+        if machine.K == 2:  # the label is sign f_av, and the sample holds only rounding errors
+            theta = rate = np.zeros(1)
+        core = max(float(theta.std()), 1e-9) / 2
+        self.tau = np.ones(1)
+        self._cells = Cells(_REACH, core, 640)
+        self._flips = Cells(max(float(np.abs(theta).max()), core), core, 320)
+        each = np.full(len(theta), 0.5 / len(theta))
+        mass, drift = share_out(self._flips.centres, theta, each, each * rate / (machine.K - 1))
+        self._mass, self._drift = mass + mass[::-1], drift - drift[::-1]
+
+    def fields(self, r: float) -> Array:
+        """x in each cell, shape (rows, columns)."""
+        return self._cells.centres[None]
+
+    def masses(self, r: float) -> Array:
+        """Probability and excess of each cell, shape (2, rows, columns)."""
+        x, theta = self._cells.centres, self._flips.centres
+        noise = np.maximum(math.sqrt(1 - r**2), 0.8 * self._flips.widths)
+        margin = np.clip((r * x[:, None] - theta) / noise, -30, 30)
+        given_x = [ndtr(margin) @ self._mass, -normal_density(margin) @ (self._drift / noise)]
+        density = normal_density(x) * self._cells.widths
+        return (2 * density / density.sum() * np.array(given_x))[:, None]
+
+    def locate(self, x: Array, tau: Array, r: Any) -> NDArray[np.intp]:
+        """The flat index of the cell of each example."""
+        return self._cells.index(x * tau)
+
+
+class SoftLaw:
+    """The law of τ and z = (x − rγτ)/√(1 − r²γ²), which are uncorrelated with unit variance.
+
+    At r = 1 both are sums over independent units, so their characteristic function is the K-th
+    power of one unit's: there is no sampling noise, and the cost does not depend on K.
+    """
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        root = math.sqrt(machine.K)
+        rows, columns = (machine.K + 1 if machine.sign_units else 512), 768
+        tau_reach = min(1.03 * machine.l * root, _REACH)
+        tau_step = 2 / root if machine.sign_units else 2 * tau_reach / rows
+        z_reach = _REACH + abs(float(_residual(machine, np.array(4.5)))) / (2 * root)
+        z_step = 2 * z_reach / columns
+        tau = tau_step * (np.arange(rows) - (rows - 1) / 2)
+        z = z_step * (np.arange(columns) - (columns - 1) / 2)
+
+        omega = 2 * np.pi * np.fft.rfftfreq(rows, tau_step)
+        k = 2 * np.pi * np.fft.fftfreq(columns, z_step)
+        transform = _characteristic(machine, omega, k)
+        tau_blur = 0 if machine.sign_units else _blur(transform[0, -1], omega[-1])
+        z_blur = _blur(transform[0, :, columns // 2], np.pi / z_step)
+        window = np.outer(
+            np.exp(1j * omega * tau[0] - tau_blur * omega**2 / 2),
+            np.exp(1j * k * z[0] - z_blur * k**2 / 2),
+        )
+        law = np.fft.irfftn(transform * window, (columns, rows), axes=(2, 1))[:, rows // 2 :]
+        tau = tau[rows // 2 :]
+        law[:, tau > 0] *= 2
+
+        # Undo the variance that the blur added.
+        self.tau, self._z = tau / math.sqrt(1 + tau_blur), z / math.sqrt(1 + z_blur)
+        self._tau_step = tau_step / math.sqrt(1 + tau_blur)
+        self._cells = Cells(z_reach, 1.0, 384)
+        self.label_masses: Array = law.sum(axis=2)
+        resolved = law[0] > max(-2 * law[0].min(), 1e-14)
+        self._law = (law * resolved).astype(np.float32)
+
+    def fields(self, r: float) -> Array:
+        """x in each cell, shape (rows, columns)."""
+        spread = math.sqrt(self._machine.unexplained(r))
+        return r * self._machine.gamma * self.tau[:, None] + spread * self._cells.centres
+
+    def masses(self, r: float) -> Array:
+        """Probability and excess of each cell, shape (2, rows, columns)."""
+        noise = math.sqrt((1 - r**2) / self._machine.unexplained(r))
+        means, widths = math.sqrt(1 - noise**2) * self._z, self._cells.widths
+        floor = 0.5 * np.maximum(widths[self._cells.index(means)], means[1] - means[0])
+        distance = (self._cells.centres - means[:, None]) / np.maximum(noise, floor)[:, None]
+        kernel = np.exp(-np.minimum(distance**2 / 2, 40), dtype=np.float32) * widths
+        kernel /= kernel.sum(axis=1, keepdims=True)
+        return (self._law @ kernel.astype(np.float32)).astype(float)
+
+    def locate(self, x: Array, tau: Array, r: Any) -> NDArray[np.intp]:
+        """The flat index of the cell of each example."""
+        z = (x - r * self._machine.gamma * tau) / np.sqrt(self._machine.unexplained(r))
+        row = np.clip((np.abs(tau) - self.tau[0]) / self._tau_step + 0.5, 0, len(self.tau) - 1)
+        return row.astype(np.intp) * self._cells.count + self._cells.index(np.copysign(1, tau) * z)
+
+
+@lru_cache(maxsize=4)
+def joint_law(machine: Machine) -> HardLaw | SoftLaw:
+    """The machine's law, built once."""
+    return HardLaw(machine) if machine.hard else SoftLaw(machine)
+
+
+def _residual(machine: Machine, y: Array) -> Array:
+    return (y - machine.gamma * machine.activation(y)) / machine.g
+
+
+def _characteristic(machine: Machine, omega: Array, k: Array) -> Array:
+    """E[e^{i(ωτ + kz)}] and E[(s − 1) e^{i(ωτ + kz)}] at r = 1, shape (2, len(omega), len(k))."""
+    K, root = machine.K, math.sqrt(machine.K)
+    # Panels in y > 0 over which the fastest phase turns by at most 16 radians.
+    coarse = np.union1d(np.linspace(0, _REACH + 1, 16), np.linspace(0, min(6 / machine.lam, 6), 13))
+    fine, _ = gauss_legendre(coarse, 32)
+    turns = omega.max() * np.diff(machine.activation(fine))
+    turns += k.max() * np.abs(np.diff(_residual(machine, np.minimum(fine, _REACH))))
+    phase = np.append(0, np.cumsum(turns)) / root
+    edges = np.union1d(coarse, np.interp(np.arange(0, phase[-1], 16), phase, fine))
+    y, weights = gauss_legendre(edges, 12)
+    weights *= 2 * normal_density(y)
+
+    first = np.outer(omega, machine.activation(y) / root)
+    second = np.outer(_residual(machine, y) / root, k)
+    cos, sin = np.cos(first) * weights, np.sin(first) * weights
+    right = np.vstack([np.cos(second), np.sin(second)])
+    plain = np.hstack([cos, -sin]) @ right
+    linear = np.hstack([sin * y, cos * y]) @ right
+    square = np.hstack([cos * (y**2 - 1), -sin * (y**2 - 1)]) @ right
+    return np.array([plain**2, square * plain + linear**2]) * plain ** (K - 2)
+
+
+def _blur(border: Array, frequency: float) -> float:
+    """The variance of the least Gaussian blur that damps a transform to 1e-8 at its border."""
+    return 2 * math.log(max(float(np.abs(border).max()) / 1e-8, 1)) / frequency**2

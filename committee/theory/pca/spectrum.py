@@ -1,0 +1,87 @@
+"""The top of the spectrum of C = mean(F ξξᵀ) as N → ∞ at δ = P/N.
+
+With T = tF/(1 − tF) and L(t) = (1/δ + <T>)/t, the bulk ends at L(t_e), where δ<T²> = 1. If
+δ<(s − 1)T> reaches 1 at some t* < t_e, K − 1 eigenvalues stand apart at L(t*). These are eqs. 18
+and 19 of Bunzmann, Biehl and Urbanczik with t = 2χ, and with eq. 19 corrected.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import brentq
+
+from committee import checks
+from committee.errors import InputError
+from committee.theory.pca.units import Array
+
+
+@dataclass(frozen=True)
+class Bulk:
+    """Weights F with their probabilities, at δ examples a dimension."""
+
+    F: Array
+    probability: Array
+    delta: float
+
+    def T(self, t: float) -> Array:
+        return t * self.F / (1 - t * self.F)
+
+    def eigenvalue(self, t: float) -> float:
+        """L(t)."""
+        return float(1 / self.delta + self.probability @ self.T(t)) / t
+
+    def load(self, t: float) -> float:
+        """δ<T²>."""
+        return self.delta * float(self.probability @ self.T(t) ** 2)
+
+    @cached_property
+    def t_edge(self) -> float:
+        """t_e; if δ<T²> stays below 1, the end of the range in which every 1 − tF is positive."""
+        size, top = float(np.abs(self.F).max()) or 1.0, float(self.F.max())
+        last = 1 / max(top * (1 + 1e-9), size * 1e-15)
+        if self.load(last) <= 1:
+            return last
+        first = 0.25 / (size * (1 + math.sqrt(self.delta)))
+        logarithm = brentq(lambda u: self.load(math.exp(u)) - 1, math.log(first), math.log(last))
+        return math.exp(logarithm)
+
+    def signal(self, excess: Array, t: float) -> float:
+        """δ<(s − 1)T>, for the `excess` E[s − 1; F] of each weight."""
+        return self.delta * float(excess @ self.T(t))
+
+    def outlier(self, excess: Array) -> tuple[float, float]:
+        """The overlap ρ and the largest eigenvalue; (0, the edge) if nothing leaves the bulk."""
+        edge = self.t_edge
+        if self.signal(excess, edge) <= 1:
+            return 0.0, self.eigenvalue(edge)
+        t = edge * math.exp(brentq(lambda u: self.signal(excess, edge * math.exp(u)) - 1, -80, 0))
+        square = (1 - self.load(t)) / (1 + self.delta * float(excess @ self.T(t) ** 2))
+        return math.sqrt(min(max(square, 0), 1)), self.eigenvalue(t)
+
+
+def bulk_edge(
+    weights: ArrayLike, delta: float, *, N: int, counts: ArrayLike | None = None
+) -> tuple[float, float]:
+    """The bulk's upper edge and its Tracy–Widom scale σ, from the weights that a run observed.
+
+    `weights` holds each example's F, zeros included, or a histogram's values with their `counts`;
+    `delta` is P/N. σ = (1 + δ<T³>)^(1/3)/(t_e δ N^(2/3)), and noise alone passes edge + 2σ in about
+    1 % of runs.
+    """
+    delta, N = checks.number("delta", delta, positive=True), checks.integer("N", N, least=1)
+    F = np.asarray(weights, dtype=float).ravel()
+    mass = np.ones_like(F) if counts is None else np.asarray(counts, dtype=float).ravel()
+    if mass.shape != F.shape or not np.isfinite(mass).all() or (mass < 0).any() or not mass.any():
+        raise InputError(
+            "`weights` must hold at least one value, and `counts` a count of 0 or more for each."
+        )
+    seen = mass > 0
+    if not np.isfinite(F[seen]).all():
+        raise InputError("`weights` must be finite.")
+    bulk = Bulk(F[seen], mass[seen] / mass.sum(), delta)
+    t = bulk.t_edge
+    skew = 1 + delta * float(bulk.probability @ bulk.T(t) ** 3)
+    return bulk.eigenvalue(t), max(skew, 0) ** (1 / 3) / (t * delta * N ** (2 / 3))
