@@ -1,0 +1,104 @@
+"""The generalisation error of c frozen and n = h − c equal units, and its derivatives.
+
+By Price's theorem a derivative in the overlap of two fields is the mean of the second derivative
+in those fields. The error is a function of signs, so each such derivative sets a field to zero,
+and all first and second derivatives follow from four means with two or four fields at zero.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import pi
+
+import numpy as np
+
+from committee.theory.binary.orthants import TINY, Array, mean, mean_with_teacher, shrink
+from committee.theory.binary.symmetry import OverlapMatrix
+
+
+@dataclass(frozen=True)
+class SymmetricError:
+    """ε at the overlaps R and q < 1, arrays of one shape.
+
+    `variance` is 1 + (n − 1) q − n R². It is passed in because it nearly vanishes at high loads,
+    where the difference would lose its digits.
+    """
+
+    h: int
+    frozen: int
+    R: Array
+    q: Array
+    variance: Array
+    nodes: int
+
+    @property
+    def n(self) -> int:
+        return self.h - self.frozen
+
+    @cached_property
+    def value(self) -> Array:
+        return np.maximum(self._zeroed_units(0), 0)
+
+    @cached_property
+    def slope_R(self) -> Array:
+        """∂ε/∂R_a, for one unit."""
+        return self._zeroed_teacher_and_units(1)
+
+    @cached_property
+    def slope_q(self) -> Array:
+        """∂ε/∂q_ab, for one pair."""
+        return self._zeroed_units(2)
+
+    def curvature(self) -> OverlapMatrix:
+        """The Hessian of ε in all overlaps of the free units.
+
+        A field that is differentiated twice shifts the means of the fields not at zero, by their
+        regression coefficients on it. That gives each entry with a repeated index.
+        """
+        n, R, q = self.n, self.R, self.q
+        R1_q23, q12_q34 = self._zeroed_teacher_and_units(3), self._zeroed_units(4)
+        R1_R2 = R1_q12 = q12_q13 = np.zeros_like(R)
+        if n > 2:
+            on_unit = (q - R**2) / (1 + q - 2 * R**2)
+            R1_R2 = -(n - 2) * R * (1 - 2 * on_unit) * R1_q23
+            R1_q12 = -(n - 2) * on_unit * R1_q23
+            q12_q13 = -(R * R1_q23 + (n - 3) * q * q12_q34) / (1 + 2 * q)
+        partial = (q - R**2) / (1 - R**2)
+        R1_R1 = R / (1 - R**2) * self.slope_R + (
+            (n - 1) * R * partial * (1 - partial) * (R1_q12 + (n - 2) * R1_q23)
+        )
+        through_others = 2 * R * q * R1_q23 + q**2 * (q12_q13 + (n - 3) * q12_q34)
+        q12_q12 = q / (1 - q**2) * self.slope_q + (
+            (R**2 * R1_R2 + (n - 2) * through_others) / (1 + q) ** 2
+        )
+        return OverlapMatrix(n, R1_R1, R1_R2, R1_q12, R1_q23, q12_q12, q12_q13, q12_q34)
+
+    @cached_property
+    def _spread(self) -> Array:
+        return np.maximum(self.variance, TINY) / (1 - self.q)
+
+    @cached_property
+    def _wrong(self) -> Array:
+        """1 where the vote is wrong, by the teacher's sign and the count of positive free units."""
+        votes = 2 * np.arange(self.n + 1) - self.n
+        return (self.frozen + np.outer([-1, 1], votes) < 0).astype(float)
+
+    def _zeroed_units(self, count: int) -> Array:
+        """The mean derivative of the error in the fields of `count` distinct units."""
+        n, gap = self.n, 1 - self.q
+        if count > n:
+            return np.zeros_like(self.R)
+        spread, drift = self._spread, self.R * np.sqrt(n / gap)
+        with_teacher, alone = shrink(n, count, spread), shrink(n, count, spread + drift**2)
+        drift = drift * np.sqrt((1 - count / n) / (with_teacher * alone))
+        jump = np.diff(self._wrong, count)
+        average = mean_with_teacher(jump, spread / with_teacher, drift, self.nodes)
+        return average / np.sqrt((2 * pi * gap) ** count * alone)
+
+    def _zeroed_teacher_and_units(self, count: int) -> Array:
+        """The same, in the teacher's field as well."""
+        if count > self.n:
+            return np.zeros_like(self.R)
+        gap, spread = 1 - self.q, self._spread
+        factor = shrink(self.n, count, spread)
+        average = mean(np.diff(self._wrong[1] - self._wrong[0], count), spread / factor, self.nodes)
+        return average / np.sqrt(2 * pi * (2 * pi * gap) ** count * factor)
