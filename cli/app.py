@@ -10,7 +10,7 @@ import committee
 from .command import Command
 
 # Each is a module here, with a function of the same name.
-COMMANDS: tuple[str, ...] = ()
+COMMANDS: tuple[str, ...] = ("theory",)
 
 app = typer.Typer(
     add_completion=False,

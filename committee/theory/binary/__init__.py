@@ -5,6 +5,7 @@ for, T = ∞ is their high-temperature limit and a finite T is the annealed appr
 """
 
 from committee.theory.binary.annealed import load_factor
+from committee.theory.binary.diagram import PhaseDiagram, phase_diagram
 from committee.theory.binary.one_branch import MAX_H, Branch, State, branch
 from committee.theory.binary.overlaps import error_from_overlaps, free_energy
 from committee.theory.binary.tables import branches, transitions
@@ -12,11 +13,13 @@ from committee.theory.binary.tables import branches, transitions
 __all__ = [
     "MAX_H",
     "Branch",
+    "PhaseDiagram",
     "State",
     "branch",
     "branches",
     "error_from_overlaps",
     "free_energy",
     "load_factor",
+    "phase_diagram",
     "transitions",
 ]

@@ -34,7 +34,7 @@ class Temperature:
         """The drive at α̃ = 1."""
         return 1.0 if math.isinf(self.T) else self.T * self.gamma
 
-    def drive(self, alpha_tilde: ArrayLike | None, alpha: ArrayLike | None) -> Array:
+    def drive(self, alpha_tilde: ArrayLike | None = None, alpha: ArrayLike | None = None) -> Array:
         """The drive of loads that are given either as α̃ or as α, checked."""
         if (alpha_tilde is None) == (alpha is None):
             raise InputError("Give the load either as `alpha_tilde` or as `alpha`.")

@@ -11,7 +11,7 @@ from committee.theory.binary.continuation import MAX_LOAD
 from committee.theory.binary.one_branch import Branch, branch
 from committee.theory.binary.orthants import Array
 
-_SCAN = 400
+_SCAN = 200
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ def _first_order(family: list[Branch]) -> list[Event]:
     found: list[Event] = []
     current, drive = family[0], 0.0
     while current is not family[-1]:
-        rivals = [one for one in family if one is not current and one.end > drive]
-        drive, after = min(
-            ((_crossing(current, one, drive), one) for one in rivals), key=lambda pair: pair[0]
-        )
-        if np.isinf(drive):
+        start, drive, after = drive, min(current.end, MAX_LOAD), None
+        for rival in family[current.frozen + 1 :] + family[: current.frozen]:
+            if (crossing := _crossing(current, rival, start, min(drive, rival.end))) is not None:
+                drive, after = crossing, rival
+        if after is None:
             raise RunError(
                 f"The solver found no transition out of the state of h = {current.h} with "
                 f"{current.frozen} frozen units. No result is given. Try a smaller `h`."
@@ -64,13 +64,14 @@ def _first_order(family: list[Branch]) -> list[Event]:
     return found
 
 
-def _crossing(current: Branch, rival: Branch, start: float) -> float:
-    """The first drive past `start` at which `rival` falls below `current`; ∞ if there is none."""
+def _crossing(current: Branch, rival: Branch, start: float, stop: float) -> float | None:
+    """The first drive between `start` and `stop` at which `rival` falls below `current`."""
 
     def excess(drive: Array) -> Array:
         return rival.state(drive).beta_f - current.state(drive).beta_f
 
-    stop = min(current.end, rival.end, MAX_LOAD)
+    if stop <= start:
+        return None
     drives = np.expm1(np.linspace(np.log1p(start), np.log1p(stop), _SCAN))
     below = np.flatnonzero(excess(drives[1:]) < 0)
-    return brentq(excess, *drives[below[0] : below[0] + 2]) if below.size else np.inf
+    return brentq(excess, *drives[below[0] : below[0] + 2]) if below.size else None

@@ -1,4 +1,4 @@
-"""The theory as tables: `branches`, `transitions` and the transition lines in the (α, T) plane."""
+"""The theory as tables: `branches` and `transitions`."""
 
 import math
 from itertools import product
@@ -15,7 +15,7 @@ from committee.theory.binary.continuation import MAX_LOAD
 from committee.theory.binary.one_branch import MAX_H, branch
 from committee.theory.binary.orthants import NODES, Array
 
-MAX_CASES = 2000
+MAX_CASES = 1000
 MAX_ROWS = 5_000_000
 
 _MARGIN = 1.15
@@ -94,14 +94,12 @@ def branches(
             f"The table is limited to {MAX_ROWS:,} rows; you asked for {count:,}. "
             "Give fewer values of `h`, `T` or the load."
         )
-    if given:
-        drives = [heat.drive(given.get("alpha_tilde"), given.get("alpha")) for _, heat in asked]
+    grids = [given or _default_loads(size, heat, nodes) for size, heat in asked]
+    drives = [heat.drive(**grid) for (_, heat), grid in zip(asked, grids, strict=True)]
     parts = []
-    for index, (size, heat) in enumerate(asked):
-        loads = given or _default_loads(size, heat, nodes)
-        drive = drives[index] if given else heat.drive(loads.get("alpha_tilde"), loads.get("alpha"))
-        columns = dict(zip(("alpha_tilde", "alpha"), heat.loads(drive), strict=True)) | loads
-        parts.append(_family(size, heat, drive, columns, nodes))
+    for (size, heat), grid, drive in zip(asked, grids, drives, strict=True):
+        loads = dict(zip(("alpha_tilde", "alpha"), heat.loads(drive), strict=True)) | grid
+        parts.append(_family(size, heat, drive, loads, nodes))
     return pd.concat(parts, ignore_index=True)
 
 
@@ -137,10 +135,10 @@ def _default_loads(h: int, heat: Temperature, nodes: int) -> dict[str, Array]:
     name, unit = ("alpha_tilde", heat.per_alpha_tilde) if heat.T > 1e-100 else ("alpha", 1.0)
     marks = np.array([event.drive for event in events(h, heat.T, nodes)]) / unit
     top = min(_MARGIN * marks.max(), MAX_LOAD / unit)
-    if top <= _LINEAR_UP_TO / unit:
-        digits = -math.floor(math.log10(top / _POINTS / 5))
-        step = 0.1**digits * (5 if top / _POINTS > 2 * 0.1**digits else 1)
-        grid = np.round(np.arange(0, top + step, step), digits)
+    if top * unit <= _LINEAR_UP_TO:
+        digits = 1 - math.floor(math.log10(top / _POINTS * 4))
+        steps = np.array([1, 2, 5, 10, 20, 50]) / 10**digits
+        grid = np.arange(0, top, steps[steps >= top / _POINTS][0]).round(digits)
     else:
         spaced = np.geomspace(0.1 / unit, top * 0.99, _POINTS)
         grid = np.array([0.0, *(float(f"{load:.3g}") for load in spaced)])
