@@ -90,7 +90,8 @@ def share_out(nodes: Array, values: Array, *masses: Array) -> Array:
 
 
 def gauss_legendre(edges: Array, order: int) -> tuple[Array, Array]:
-    """Nodes and weights of a rule with `order` points between each pair of rising `edges`."""
+    """Nodes and weights, `order` between each pair of `edges` that rise along the last axis."""
     nodes, weights = np.polynomial.legendre.leggauss(order)
-    half = np.diff(edges)[:, None] / 2
-    return (edges[:-1, None] + half * (1 + nodes)).ravel(), (half * weights).ravel()
+    half, shape = np.diff(edges)[..., None] / 2, (*edges.shape[:-1], -1)
+    points = edges[..., :-1, None] + half * (1 + nodes)
+    return points.reshape(shape), (half * weights).reshape(shape)

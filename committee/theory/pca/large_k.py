@@ -1,0 +1,108 @@
+"""The limit K → ∞ (sections V and VI of the paper), with α and α_c in units of K.
+
+There r = 1, the output is f = γx + g z with independent normals x and z, and ρ² = 1 − α_c/α, where
+α_c/K = <F²>/<MF>² for the score M. The weight F ∝ M is the best.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtr
+
+from committee import checks
+from committee.theory.pca.flips import normal_density
+from committee.theory.pca.grids import gauss_legendre
+from committee.theory.pca.machine import MAX_K, Machine
+from committee.theory.pca.optimal import score
+from committee.theory.pca.units import Array, Units, checked_lam
+from committee.theory.pca.weights import SIMPLE, WeightLike, weight_function
+
+_REACH = 8.0
+
+
+class LargeK:
+    """The large-K theory of one weight function; `large-k` and `optimal` both tend to M/K."""
+
+    def __init__(self, machine: str, lam: float | None, weight: WeightLike) -> None:
+        self.units = Units(machine, lam)
+        self.weight = weight = weight_function(weight, Machine(MAX_K - 1, machine, lam))
+        is_score = weight.named and weight.name not in SIMPLE
+        function = partial(score, self.units) if is_score else weight
+
+        x, tau, probability = _rule(self.units)
+        F, M = function(x, tau), score(self.units, x, tau)
+        signal, size = float(probability @ (M * F)), float(probability @ F**2)
+        # The share of the best signal that this weight catches; below 1e-9 it is rounding.
+        caught = signal > 1e-9 * math.sqrt(size * float(probability @ M**2))
+        self.alpha_c = size / signal**2 if caught else math.inf
+        self.mean_weight = 0.0 if is_score else float(probability @ F)
+
+    def rho(self, alpha: float) -> float:
+        """Eq. 27."""
+        return math.sqrt(max(1 - self.alpha_c / alpha, 0))
+
+
+def large_k_score(
+    x: ArrayLike, tau: ArrayLike, *, machine: str = "soft", lam: float | None = None
+) -> Array:
+    """The optimal function M(x, τ) as K → ∞: eq. 30 (soft), or minus eq. 37 (hard).
+
+    It is unbounded above. To train with it, use its bounded form, the weight `large-k`.
+    """
+    return score(Units(machine, lam), np.asarray(x, float), np.asarray(tau, float))
+
+
+def large_k_thresholds(lam: checks.Numbers) -> pd.DataFrame:
+    """α_c/K against λ for the simple and the optimal weights (the paper's Fig. 3).
+
+    Columns: machine, weight, lam, alpha_c.
+    """
+    values = checks.grid("lam", lam, checked_lam)
+    cases = [
+        *(("soft", weight) for weight in ("neg-square", "one-minus-square", "optimal")),
+        *(("hard", weight) for weight in ("disagree", "optimal")),
+    ]
+    rows = [
+        (machine, weight, value, LargeK(machine, value, weight).alpha_c)
+        for machine, weight in cases
+        for value in values
+    ]
+    return pd.DataFrame(rows, columns=["machine", "weight", "lam", "alpha_c"])
+
+
+def large_k_expansions(lam: checks.Numbers) -> pd.DataFrame:
+    """The paper's expansions of α_c/K in a soft machine (eqs. 32 and 34).
+
+    Columns: weight, limit ("small" or "large" λ), lam, alpha_c. Each holds only near its limit.
+    """
+    values = np.array(checks.grid("lam", lam, checked_lam))
+    expansions = {
+        ("optimal", "small"): 1 / 24 + values**2 / 8,
+        ("optimal", "large"): math.pi / 2 - 1 - 1 / values,
+        ("one-minus-square", "small"): 1 / (8 * values**4),
+    }
+    frames = [
+        pd.DataFrame({"weight": weight, "limit": limit, "lam": values, "alpha_c": alpha_c})
+        for (weight, limit), alpha_c in expansions.items()
+    ]
+    return pd.concat(frames, ignore_index=True)
+
+
+def _rule(units: Units) -> tuple[Array, Array, Array]:
+    """Points (x, τ) and their probabilities. Panels end at x = 0 and τ = 0, where weights jump."""
+    even = np.linspace(-_REACH, _REACH, 1025 if units.hard else 65)
+    # Labels and fields disagree only within a few g of x = 0.
+    x, mass = gauss_legendre(np.union1d(even, units.g * even), 4)
+    mass *= normal_density(x)
+    flip = -units.gamma * x / units.g
+    if units.hard:
+        probability = np.append(mass * ndtr(flip), mass * ndtr(-flip))
+        return np.tile(x, 2), np.repeat([-1.0, 1.0], len(x)), probability
+    edges = np.column_stack([np.tile(even, (len(x), 1)), np.clip(flip, -_REACH, _REACH)])
+    z, widths = gauss_legendre(np.sort(edges), 4)
+    tau = units.gamma * x[:, None] + units.g * z
+    probability = mass[:, None] * widths * normal_density(z)
+    return np.repeat(x, z.shape[1]), tau.ravel(), probability.ravel()

@@ -1,0 +1,132 @@
+"""The theory as users call it: learning curves and thresholds, for finite or infinite K."""
+
+import math
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from committee import checks
+from committee.errors import InputError
+from committee.theory.pca.finite_k import MAX_ALPHA, FiniteK
+from committee.theory.pca.generalisation import best_error, large_k_error
+from committee.theory.pca.large_k import LargeK
+from committee.theory.pca.machine import Machine
+from committee.theory.pca.weights import WeightLike, weight_function
+
+HEBB = ("online", "two-pass", "perfect")
+MIN_ALPHA = 1e-6
+MAX_POINTS = 1000
+
+
+def curves(
+    *,
+    K: float = 3,
+    machine: str = "soft",
+    lam: float | None = None,
+    weight: WeightLike = None,
+    hebb: str | None = None,
+    alpha: checks.Numbers | None = None,
+) -> pd.DataFrame:
+    """Learning curves of weighted PCA as N → ∞, one row for each α = P/(KN).
+
+    `machine` is "soft" or "hard", `lam` the units' steepness, and `weight` a name or your own
+    F(x, tau), as for `Machine` and `weight_function`. `hebb` is "online" (the default), "two-pass"
+    or "perfect". `alpha` defaults to a grid that holds α_c and ends near 8α_c. With `K` = inf, α
+    and α_c are in units of K, and the Hebb vector is perfect.
+
+    Columns: K, machine, lam, weight, hebb, alpha; the Hebb overlap r; the subspace overlap rho; the
+    least error eps_g; alpha_c (inf, with a warning, if there is no threshold); and the eigenvalues
+    bulk_edge and outlier, which are equal below α_c.
+    """
+    alphas = None if alpha is None else _checked_alphas(alpha)
+    hebb = _checked_hebb(hebb, K)
+    theory = _theory(K, machine, lam, weight, hebb)
+    alpha_c = _threshold(theory)
+    rows = [(value, *_point(theory, value)) for value in alphas or _default_alphas(alpha_c)]
+    frame = pd.DataFrame(rows, columns=["alpha", "r", "rho", "eps_g", "bulk_edge", "outlier"])
+    frame.insert(4, "alpha_c", alpha_c)
+    keys = {
+        "K": float(K),
+        "machine": machine,
+        "lam": theory.units.lam,
+        "weight": theory.weight.name,
+        "hebb": hebb,
+    }
+    return frame.assign(**keys)[[*keys, *frame.columns]]
+
+
+def critical_alpha(
+    *,
+    K: float = 3,
+    machine: str = "soft",
+    lam: float | None = None,
+    weight: WeightLike = None,
+    hebb: str | None = None,
+) -> float:
+    """α_c, above which ρ > 0; α_c/K if `K` is inf. The parameters are those of `curves`."""
+    return _threshold(_theory(K, machine, lam, weight, _checked_hebb(hebb, K)))
+
+
+def _theory(
+    K: float, machine: str, lam: float | None, weight: WeightLike, hebb: str
+) -> FiniteK | LargeK:
+    if math.inf == K:
+        return LargeK(machine, lam, weight)
+    teacher = Machine(checks.integer("K", K, least=2), machine, lam)
+    return FiniteK(teacher, weight_function(weight, teacher), hebb)
+
+
+def _threshold(theory: FiniteK | LargeK) -> float:
+    if math.isinf(theory.alpha_c) and theory.weight.bounded:
+        if isinstance(theory, LargeK):
+            reason = "as K → ∞. Try the opposite sign, or another `weight`"
+        elif theory.units.hard and theory.units.K == 2:
+            reason = "for any `weight`, since a hard machine of two units is a perceptron"
+        else:
+            reason = f"up to α = {MAX_ALPHA:,.0f}. Try the opposite sign, or another `weight`"
+        warnings.warn(f"α_c is given as inf: no eigenvalue leaves the bulk {reason}.", stacklevel=3)
+    return theory.alpha_c
+
+
+def _point(theory: FiniteK | LargeK, alpha: float) -> tuple[float, ...]:
+    """r, ρ, ε, the bulk edge and the outlier."""
+    if isinstance(theory, LargeK):
+        # P/N grows as K², so the whole spectrum shrinks onto the mean weight.
+        rho, mean = theory.rho(alpha), theory.mean_weight
+        return 1.0, rho, large_k_error(theory.units, rho), mean, mean
+    r, (rho, edge, outlier) = theory.overlap(alpha), theory.spectrum(alpha)
+    return r, rho, best_error(theory.units, r=r, rho=rho), edge, outlier
+
+
+def _checked_hebb(hebb: str | None, K: float) -> str:
+    if math.inf != K:
+        return "online" if hebb is None else checks.choice("hebb", hebb, HEBB)
+    if hebb not in (None, "perfect"):
+        raise InputError("With `K` inf the Hebb vector is perfect from the start. Drop `hebb`.")
+    return "perfect"
+
+
+def _checked_alphas(alpha: checks.Numbers) -> tuple[float, ...]:
+    values = checks.grid("alpha", alpha, checks.number, positive=True)
+    if len(values) > MAX_POINTS:
+        raise InputError(
+            f"`alpha` is limited to {MAX_POINTS:,} values here; you asked for {len(values):,}."
+        )
+    for value in values:
+        if not MIN_ALPHA <= value <= MAX_ALPHA:
+            raise InputError(
+                f"`alpha` must lie between {MIN_ALPHA:g} and {MAX_ALPHA:,.0f}, not {value:g}."
+            )
+    return values
+
+
+def _default_alphas(alpha_c: float) -> tuple[float, ...]:
+    """α_c and round values up to about 8α_c, closer together where ρ rises steeply."""
+    scale = alpha_c if math.isfinite(alpha_c) else 10.0
+    decade = 10.0 ** math.floor(math.log10(scale / 5))
+    step = max(digit * decade for digit in (1, 2, 5) if digit == 1 or digit * decade <= scale / 5)
+    multiples = np.arange(1, 8 * scale / step + 1)
+    shown = (multiples * step < 2 * scale) | (multiples % 5 == 0)
+    values = {float(f"{multiple * step:.6g}") for multiple in multiples[shown]} | {scale}
+    return tuple(sorted(value for value in values if value <= MAX_ALPHA))
