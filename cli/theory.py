@@ -1,6 +1,7 @@
 """`committee theory`: the free-energy theory of the binary committee, or that of weighted PCA."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 _BINARY, _PCA = "Binary committee", "Weighted PCA"
 _MOST_ROWS = 60
-_MODES = {"unit": "singling out a unit", "pair": "singling out a pair"}
 
 
 def _option(flag: str, metavar: str | None, text: str, panel: str | None = None) -> Any:
@@ -108,7 +108,7 @@ def theory(
     )
 
 
-def _refuse(flags: dict[str, object], why: str) -> None:
+def _refuse(flags: Mapping[str, object], why: str) -> None:
     for name, value in flags.items():
         if value is not None:
             raise InputError(f"`{name}` {why}")
@@ -122,8 +122,8 @@ def _report_binary(
     from committee.runs.job import short_label
     from committee.theory import binary
 
+    diagram = binary.phase_diagram(h, T, **loads) if draw else None
     tables = {"branches": binary.branches(h, T, **loads), "transitions": binary.transitions(h, T)}
-    diagram = binary.phase_diagram(h, T) if draw else None
     label = short_label(**{key: tuple(value) for key, value in {"h": h, "T": T, **loads}.items()})
     folder = make_folder(out or DEFAULT_HOME / f"theory-{label}")
     if diagram:
@@ -133,14 +133,13 @@ def _report_binary(
         from committee.plots.phase_diagram import plot_phase_diagram
         from committee.plots.style import save
 
-        window = {name: (min(at), max(at)) for name, at in loads.items() if len(at) > 1}
-        figure = plot_phase_diagram(*diagram, **window)
+        figure = plot_phase_diagram(*diagram)
         written += [save(figure, folder / f"phase_diagram.{ending}") for ending in ("png", "pdf")]
 
     for name, rows in tables["transitions"].groupby("theory", sort=False):
         say(f"Binary committee machine, {name}")
         _show_transitions(rows)
-        states = tables["branches"].query("theory == @name and 2 * frozen <= h + 1")
+        states = tables["branches"].query(f"theory == {name!r} and 2 * frozen <= h + 1")
         if loads and len(states) <= _MOST_ROWS:
             _show_states(states)
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}")
@@ -182,19 +181,19 @@ def _show_transitions(table: "pd.DataFrame") -> None:
     if len(table) > len(shown):
         say(f"{len(table) - len(shown):,} more rows are in transitions.parquet.")
     if paper.notna().any():
-        say("Published: Schwarze, Opper and Kinzel, Phys. Rev. A 46, R6185 (1992).")
+        say("Published: Schwarze, Opper and Kinzel, Phys. Rev. A 46, R6185 (1992).\n")
 
 
 def _change(row: Any, before: float, after: float) -> str:
-    return f"{before:.5g} → {after:.5g}" if row.kind == "first_order" else f"{before:.5g}"
+    return f"{before:.4g} → {after:.4g}" if row.kind == "first_order" else f"{before:.4g}"
 
 
 def _note(row: Any) -> str:
     unstable = row.stability == "unstable"
     if row.kind == "instability":
-        return f"unstable to {_MODES[row.mode]}" if unstable else "stable again"
+        return f"a {row.mode} breaks away" if unstable else "stable again"
     if row.kind == "spinodal":
-        return "already unstable; ends" if unstable else "ends"
+        return "already unstable" if unstable else ""
     return "involves an unstable branch" if unstable else ""
 
 

@@ -1,6 +1,7 @@
 """The phase diagram of the binary committee: βf, ε and the (α, T) plane for each h."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,37 +12,26 @@ from matplotlib.lines import Line2D
 from committee.plots.phase_plane import draw_plane, phase_colours, phase_name
 from committee.plots.style import COLOURS, DASHES, series, styled
 
-_LOOKS = {
+_LOOKS: dict[str, dict[str, Any]] = {
     "equilibrium": {"linestyle": "-", "linewidth": 2.0},
     "metastable": {"linestyle": (0, (4, 2)), "linewidth": 1.1},
     "unstable": {"linestyle": (0, (1, 1.6)), "linewidth": 1.1},
 }
-_PERCEPTRON = {"color": "#999999", "linestyle": "-.", "linewidth": 1.1}
+_PERCEPTRON: dict[str, Any] = {"color": "#999999", "linestyle": "-.", "linewidth": 1.1}
 _LOAD_LABELS = {"alpha_tilde": r"load $\tilde\alpha = \alpha/T$", "alpha": r"load $\alpha$"}
 _ERROR_LABEL = r"generalisation error $\varepsilon$"
 _LINEAR_SPAN = 10  # the largest load over the first transition, up to which an axis is linear
 _CASE = ["h", "temperature"]
 
-Window = tuple[float, float]
-
 
 @styled
 def plot_phase_diagram(
-    branches: pd.DataFrame,
-    transitions: pd.DataFrame,
-    lines: pd.DataFrame,
-    perceptron: pd.DataFrame,
-    *,
-    alpha_tilde: Window | None = None,
-    alpha: Window | None = None,
+    branches: pd.DataFrame, transitions: pd.DataFrame, lines: pd.DataFrame, perceptron: pd.DataFrame
 ) -> Figure:
     """One row of panels for each h and temperature, under the cascade if there are several h.
 
-    The tables are those of `committee.theory.binary.phase_diagram`. `alpha_tilde` or `alpha`
-    gives the two ends of the load axis; by default it holds every transition.
+    The tables are those of `committee.theory.binary.phase_diagram`.
     """
-    window = alpha_tilde or alpha
-    load = "alpha" if alpha or (branches["temperature"] < 1e-3).all() else "alpha_tilde"
     cases = list(branches.groupby(_CASE, sort=False))
     cascade = branches["h"].nunique() > 1
     figure = Figure(figsize=(12.5, 3.5 * (len(cases) + cascade) + 0.35))
@@ -50,16 +40,20 @@ def plot_phase_diagram(
         _draw_cascade(rows.pop(0), branches, transitions, perceptron)
     for row, ((h, T), table) in zip(rows, cases, strict=True):
         events = transitions[(transitions["h"] == h) & (transitions["temperature"] == T)]
-        name = load if T > 0 else "alpha"
         free_energy, error, plane = row.subplots(1, 3)
-        _draw_case(free_energy, error, table, events, name, window)
+        _draw_case(free_energy, error, table, events, _load(T))
         if h > 1:
-            single = _equilibrium(perceptron[perceptron["temperature"] == T], name)
-            error.plot(*single, **_PERCEPTRON, zorder=1)  # type: ignore[arg-type]
+            single = _equilibrium(perceptron[perceptron["temperature"] == T], _load(T))
+            error.plot(*single, **_PERCEPTRON, zorder=1)
         draw_plane(plane, lines[lines["h"] == h], T)
         free_energy.set_title(f"$h = {h}$, {_theory(T)}", loc="left", fontsize=10)
         _add_legend(row, h)
     return figure
+
+
+def _load(T: float) -> str:
+    """The column for the load axis: α/T loses its meaning as T → 0."""
+    return "alpha_tilde" if T >= 1e-3 else "alpha"
 
 
 def _theory(T: float) -> str:
@@ -76,27 +70,24 @@ def _add_legend(row: SubFigure, h: int) -> None:
     entries["instability"] = {"color": "#444444", "marker": "x", "linestyle": ""}
     if h > 1:
         entries["perceptron"] = _PERCEPTRON
-    handles = [Line2D([], [], label=name, **look) for name, look in entries.items()]  # type: ignore[arg-type]
+    handles = [Line2D([], [], label=name, **look) for name, look in entries.items()]
     row.legend(handles=handles, loc="outside right center", title="$c$ frozen units")
 
 
 def _draw_case(
-    free_energy: Axes,
-    error: Axes,
-    table: pd.DataFrame,
-    events: pd.DataFrame,
-    load: str,
-    window: Window | None,
+    free_energy: Axes, error: Axes, table: pd.DataFrame, events: pd.DataFrame, load: str
 ) -> None:
     h = table["h"].iloc[0]
     jumps = events[events["kind"] == "first_order"]
-    low, high = window or (0.0, table[load].max())
+    low, high = table[load].min(), table[load].max()
     logarithmic = high > _LINEAR_SPAN * max(jumps[load].min(), low)
     for frozen, colour in enumerate(phase_colours(h)):
         rows = table[table["frozen"] == frozen].sort_values(load)
+        if len(rows) < 2:
+            continue
         own = events[(events["frozen_from"] == frozen) & (events["kind"] != "first_order")]
         for axes, column in ((free_energy, "beta_f"), (error, "eps_g")):
-            _draw_branch(axes, rows, jumps, own, load, column, colour, high)
+            _draw_branch(axes, rows, jumps, own, load, column, colour)
     error.vlines(jumps[load], jumps["eps_to"], jumps["eps_from"], color="#444444", linewidth=0.7)
     for position in jumps[load]:
         free_energy.axvline(position, color="#BBBBBB", linewidth=0.6, zorder=0)
@@ -118,24 +109,20 @@ def _draw_branch(
     events: pd.DataFrame,
     load: str,
     column: str,
-    colour: object,
-    high: float,
+    colour: Any,
 ) -> None:
-    """Draw each stretch between two of the branch's events in the look of its middle."""
+    """Draw each stretch between two of the branch's events in the look of its first row."""
     loads, values = rows[load].to_numpy(), rows[column].to_numpy()
-    if rows["eps_g"].max() == 0:  # the ground state is the same at any load
-        loads, values = np.append(loads, max(high, loads[-1])), np.append(values, values[-1])
-    cuts = np.union1d([0, loads[-1]], np.concatenate([jumps[load], events[load]]))
-    cuts = cuts[cuts <= loads[-1]]
+    cuts = np.unique(np.clip([0, *jumps[load], *events[load], np.inf], loads[0], loads[-1]))
     looks = np.where(rows["equilibrium"], "equilibrium", "metastable")
     looks = np.where(rows["stability"] == "unstable", "unstable", looks)
-    middles = looks[np.searchsorted(rows[load], (cuts[:-1] + cuts[1:]) / 2).clip(max=len(rows) - 1)]
-    changes = np.flatnonzero(np.append(True, middles[1:] != middles[:-1]))
+    stretches = looks[np.searchsorted(loads, cuts[:-1], side="right")]
+    changes = np.flatnonzero(np.append(True, stretches[1:] != stretches[:-1]))
     for look, start, stop in zip(
-        middles[changes], cuts[changes], [*cuts[changes[1:]], cuts[-1]], strict=True
+        stretches[changes], cuts[changes], [*cuts[changes[1:]], cuts[-1]], strict=True
     ):
         inside = (loads >= start) & (loads <= stop)
-        axes.plot(loads[inside], values[inside], color=colour, gid=look, **_LOOKS[look])  # type: ignore[arg-type]
+        axes.plot(loads[inside], values[inside], color=colour, gid=look, **_LOOKS[look])
     for kind, marker in (("spinodal", "o"), ("instability", "x")):
         at = events.loc[events["kind"] == kind, load]
         axes.plot(at, np.interp(at, loads, values), marker, color=colour, markersize=5)
@@ -164,25 +151,26 @@ def _draw_cascade(
 ) -> None:
     """All h together, at the highest temperature."""
     T = branches["temperature"].max()
-    load = "alpha_tilde" if T >= 1e-3 else "alpha"
+    load = _load(T)
     jumps = transitions[(transitions["temperature"] == T) & (transitions["kind"] == "first_order")]
     error, ladder = row.subplots(1, 2, width_ratios=[2, 1])
     single = _equilibrium(perceptron[perceptron["temperature"] == T], load)
-    error.plot(*single, label="perceptron", **_PERCEPTRON)  # type: ignore[arg-type]
+    error.plot(*single, label="perceptron", **_PERCEPTRON)
     committees = branches[(branches["temperature"] == T) & (branches["h"] > 1)]
     for index, (h, table) in enumerate(committees.groupby("h")):
         dashes = DASHES[index // len(COLOURS)]
         colour = series(index)["color"]
         error.plot(*_equilibrium(table, load), dashes, color=colour, label=f"$h = {h}$")
     error.set(xscale="log", xlabel=_LOAD_LABELS[load])
-    error.set_xlim(single[0].max() / 5, 1.5 * jumps[load].max())
+    low, high = committees[load].min(), committees[load].max()
+    error.set_xlim(low or min(jumps[load].min(), high) / 10, high)
     _scale_error(error, jumps, logarithmic=True)
     error.set_title(f"The cascade in equilibrium: {_theory(T)}", loc="left", fontsize=10)
-    error.legend(loc="upper right", ncols=3)
+    error.legend(loc="upper right", ncols=3, columnspacing=1)
     colours = phase_colours(jumps["h"].max())
     for frozen, steps in jumps.sort_values("h").groupby("frozen_to"):
         look = series(frozen) | {"color": colours[frozen]}
         ladder.plot(steps["h"], steps[load], label=f"to $c = {frozen}$", **look)
     ladder.set(yscale="log", xlabel="hidden units $h$", xticks=jumps["h"].unique())
     ladder.set_ylabel(f"transition {_LOAD_LABELS[load]}")
-    ladder.legend(loc="upper left", ncols=1 + len(colours) // 7)
+    ladder.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -27,7 +27,7 @@ def phase_name(h: int, frozen: int, separator: str = ", ") -> str:
 
 
 def draw_plane(axes: Axes, lines: pd.DataFrame, marked: float) -> None:
-    """The phases of one h between its first-order `lines`, and a rule at the temperature `marked`."""
+    """The phases of one h between its first-order `lines`, with a rule at T = `marked`."""
     h = lines["h"].iloc[0]
     jumps = lines[lines["kind"] == "first_order"]
     borders = jumps.pivot(index="temperature", columns="frozen_to", values="alpha")
@@ -58,7 +58,7 @@ def _name_phase(axes: Axes, h: int, frozen: int, start: float, stop: float, heig
     if width < _NARROWEST_LABEL / 2:
         return
     text = str(frozen) if width < 3 * _NARROWEST_LABEL else f"$c = {frozen}$"
-    if width > 4.2 * _NARROWEST_LABEL:
+    if width > (4.2 if 0 < 2 * frozen < h else 5.2) * _NARROWEST_LABEL:
         text = phase_name(h, frozen, "\n").replace("ly f", "ly\nf")
     axes.text(
         (start + stop) / 2,

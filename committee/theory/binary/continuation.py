@@ -77,7 +77,8 @@ class _Point:
         # One unit short of a majority, the vote is wrong only if B and all −J_a agree. Those are
         # then interchangeable, so q = −R; other curves cross this one where it turns unstable.
         line = norms(self.error.n) * [1, -1]
-        return -((residual @ line) / (jacobian @ line @ line))[..., None] * line
+        along = self.fields @ line / (line @ line) - residual @ line / (jacobian @ line @ line)
+        return along[..., None] * line - self.fields
 
 
 def _solve(h: int, frozen: int, tau: Array, fields: Array, nodes: int) -> _Point | None:

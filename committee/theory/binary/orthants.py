@@ -6,8 +6,8 @@ The geometry of n fields with overlaps R and q comes down to two numbers:
 
 `spread` is the variance of the fields' sum at a fixed teacher field, in units of that of their
 differences. It is 1 at q = R², and 0 where the overlaps become impossible. Setting fields to zero
-leaves fewer fields of the same kind, so Plackett's identity (Biometrika 41, 351, 1954) closes on
-itself. Every integral is real and one-dimensional, on either side of q = R².
+leaves fewer fields of the same kind, so Plackett's identity closes on itself. Every integral is
+real and one-dimensional, on either side of q = R².
 """
 
 from functools import cache

@@ -34,6 +34,15 @@ def cases(h: Integers, T: Numbers) -> list[tuple[int, Temperature]]:
     return list(product(sizes, map(Temperature, temperatures)))
 
 
+def checked_loads(alpha_tilde: Numbers | None, alpha: Numbers | None) -> dict[str, Array]:
+    """The loads that were given, by name."""
+    return {
+        name: np.array(checks.grid(name, values, checks.number))
+        for name, values in (("alpha_tilde", alpha_tilde), ("alpha", alpha))
+        if values is not None
+    }
+
+
 def transitions(h: Integers = 3, T: Numbers = math.inf, *, nodes: int = NODES) -> pd.DataFrame:
     """The first-order transitions, instabilities and spinodals, in order of load for each h and T.
 
@@ -82,12 +91,7 @@ def branches(
     Columns: `h, temperature, frozen, alpha_tilde, alpha, R, q, eps_g, entropy, beta_f,
     equilibrium, stability, theory`. At each load exactly one row is the equilibrium.
     """
-    asked = cases(h, T)
-    given = {
-        name: np.array(checks.grid(name, values, checks.number))
-        for name, values in (("alpha_tilde", alpha_tilde), ("alpha", alpha))
-        if values is not None
-    }
+    asked, given = cases(h, T), checked_loads(alpha_tilde, alpha)
     count = max(map(len, given.values()), default=_POINTS) * sum(size + 1 for size, _ in asked)
     if count > MAX_ROWS:
         raise InputError(
