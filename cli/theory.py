@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BINARY, _PCA = "Binary committee", "Weighted PCA"
-_MOST_ROWS = 60
+_MOST_TRANSITIONS, _MOST_STATES = 150, 60
 
 
 def _option(flag: str, metavar: str | None, text: str, panel: str | None = None) -> Any:
@@ -140,7 +140,7 @@ def _report_binary(
         say(f"Binary committee machine, {name}")
         _show_transitions(rows)
         states = tables["branches"].query(f"theory == {name!r} and 2 * frozen <= h + 1")
-        if loads and len(states) <= _MOST_ROWS:
+        if loads and len(states) <= _MOST_STATES:
             _show_states(states)
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}")
 
@@ -165,7 +165,7 @@ def _show(columns: dict[str, list[str]]) -> None:
 def _show_transitions(table: "pd.DataFrame") -> None:
     from committee.published import published_transitions
 
-    shown = table.head(_MOST_ROWS)
+    shown = table.head(_MOST_TRANSITIONS)
     rows = list(shown.itertuples())
     paper = published_transitions(shown)
     _show(

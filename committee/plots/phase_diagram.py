@@ -85,9 +85,8 @@ def _draw_case(
         rows = table[table["frozen"] == frozen].sort_values(load)
         if len(rows) < 2:
             continue
-        own = events[(events["frozen_from"] == frozen) & (events["kind"] != "first_order")]
         for axes, column in ((free_energy, "beta_f"), (error, "eps_g")):
-            _draw_branch(axes, rows, jumps, own, load, column, colour)
+            _draw_branch(axes, rows, events, load, column, colour)
     error.vlines(jumps[load], jumps["eps_to"], jumps["eps_from"], color="#444444", linewidth=0.7)
     for position in jumps[load]:
         free_energy.axvline(position, color="#BBBBBB", linewidth=0.6, zorder=0)
@@ -102,29 +101,34 @@ def _draw_case(
     _scale_error(error, jumps, logarithmic)
 
 
+def _stretches(events: pd.DataFrame, frozen: int, load: str) -> list[tuple[float, float, str]]:
+    """Where a branch is the equilibrium, metastable or unstable, as (start, stop, look)."""
+    lowest, stable, start, stretches = frozen == 0, True, 0.0, []
+
+    def look() -> str:
+        return "unstable" if not stable else "equilibrium" if lowest else "metastable"
+
+    for event in events[events["kind"] != "spinodal"].to_dict("records"):
+        if frozen in (event["frozen_from"], event["frozen_to"]):
+            stretches.append((start, event[load], look()))
+            start = event[load]
+            if event["kind"] == "first_order":
+                lowest = event["frozen_to"] == frozen
+            else:
+                stable = event["stability"] == "stable"
+    return [*stretches, (start, math.inf, look())]
+
+
 def _draw_branch(
-    axes: Axes,
-    rows: pd.DataFrame,
-    jumps: pd.DataFrame,
-    events: pd.DataFrame,
-    load: str,
-    column: str,
-    colour: Any,
+    axes: Axes, rows: pd.DataFrame, events: pd.DataFrame, load: str, column: str, colour: Any
 ) -> None:
-    """Draw each stretch between two of the branch's events in the look of its first row."""
-    loads, values = rows[load].to_numpy(), rows[column].to_numpy()
-    cuts = np.unique(np.clip([0, *jumps[load], *events[load], np.inf], loads[0], loads[-1]))
-    looks = np.where(rows["equilibrium"], "equilibrium", "metastable")
-    looks = np.where(rows["stability"] == "unstable", "unstable", looks)
-    stretches = looks[np.searchsorted(loads, cuts[:-1], side="right")]
-    changes = np.flatnonzero(np.append(True, stretches[1:] != stretches[:-1]))
-    for look, start, stop in zip(
-        stretches[changes], cuts[changes], [*cuts[changes[1:]], cuts[-1]], strict=True
-    ):
-        inside = (loads >= start) & (loads <= stop)
-        axes.plot(loads[inside], values[inside], color=colour, gid=look, **_LOOKS[look])
+    frozen, loads, values = rows["frozen"].iloc[0], rows[load].to_numpy(), rows[column].to_numpy()
+    for start, stop, look in _stretches(events, frozen, load):
+        at = np.unique(np.clip(loads, start, stop))
+        if len(at) > 1:
+            axes.plot(at, np.interp(at, loads, values), color=colour, gid=look, **_LOOKS[look])
     for kind, marker in (("spinodal", "o"), ("instability", "x")):
-        at = events.loc[events["kind"] == kind, load]
+        at = events.loc[(events["kind"] == kind) & (events["frozen_from"] == frozen), load]
         axes.plot(at, np.interp(at, loads, values), marker, color=colour, markersize=5)
 
 
