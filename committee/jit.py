@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(*, variant: object = "", **options: Any) -> Callable[[Function], Function]:
-    """Decorate a function that Python calls. Closures over a constant name it in `variant`.
+    """Decorate a function that Python calls, always with the same types for one `variant`.
 
     Numba keys its cache on the function's own file and name, so it would miss a change in a callee
     from another file. The name therefore carries a digest of those files. It carries the variant
@@ -21,14 +22,27 @@ def kernel(*, variant: object = "", **options: Any) -> Callable[[Function], Func
     """
 
     def decorate(function: Function) -> Function:
-        function.__qualname__ = f"{function.__name__}{variant}_{_digest(function.__module__)}"
+        named = FunctionType(
+            function.__code__,
+            function.__globals__,
+            None,
+            function.__defaults__,
+            function.__closure__,
+        )
+        named.__qualname__ = f"{function.__name__}{variant}_{_digest(function.__module__)}"
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
         try:
-            return cast(Function, numba.njit(cache=True, **settings)(function))
+            return cast(Function, numba.njit(cache=True, **settings)(named))
         except RuntimeError:  # neither the install nor the home folder is writable
-            return cast(Function, numba.njit(**settings)(function))
+            return cast(Function, numba.njit(**settings)(named))
 
     return decorate
+
+
+@cache
+def specialised(function: Function, variant: object) -> Function:
+    """`function` as a kernel that allocates nothing, whose argument types vary with `variant`."""
+    return kernel(variant=variant, _nrt=False)(function)
 
 
 def helper(function: Function) -> Function:

@@ -42,7 +42,7 @@ def execute(job: Job, samples: int, out: str | Path | bool | None, options: RunO
         done = folder.done if folder else set()
         todo = [sample_id for sample_id in plan.sample_ids if sample_id not in done]
         if todo:
-            backend.start(folder and folder.checkpoints, plan.checkpoint_every)
+            backend.start(folder.checkpoints if folder else None, plan.checkpoint_every)
     except BaseException:
         backend.close([])
         raise

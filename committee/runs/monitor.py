@@ -31,6 +31,21 @@ class Monitor:
         self.saved: State = saved or {}
         self.tick = tick
 
+    def within(
+        self, name: str, start: float, width: float, outer: Callable[[], State], resumed: bool
+    ) -> "Monitor":
+        """The monitor of a stage that spans the fractions from `start` to `start + width`.
+
+        Its state is kept under `name`, beside what `outer()` gives. `resumed` says whether this is
+        the stage that was running when the state was saved.
+        """
+        return Monitor(
+            self.saved.get(name) if resumed else None,
+            lambda fraction, state: self.tick(
+                start + fraction * width, lambda: {**outer(), name: state()}
+            ),
+        )
+
     def each(
         self,
         cells: Sequence[Cell],
@@ -39,20 +54,17 @@ class Monitor:
     ) -> Tables:
         """Run the cells of a scan in turn and join their rows; finished cells are not redone."""
         costs = costs or [1.0] * len(cells)
-        total = sum(costs)
-        index, finished = self.saved.get("index", 0), [self.saved.get("rows", {})]
-        inner, spent = self.saved.get("cell"), sum(costs[:index])
+        first, finished = self.saved.get("index", 0), [self.saved.get("rows", {})]
+        total, spent = sum(costs), sum(costs[:first])
 
-        def tick(fraction: float, state: Callable[[], State]) -> None:
-            self.tick(
-                (spent + fraction * costs[index]) / total,
-                lambda: {"index": index, "rows": join(finished), "cell": state()},
-            )
+        def outer() -> State:
+            return {"index": first + len(finished) - 1, "rows": join(finished)}
 
-        while index < len(cells):
-            tick(0.0, lambda saved=inner: saved or {})  # type: ignore[misc]
-            finished.append(run(cells[index], Monitor(inner, tick)))
-            index, inner, spent = index + 1, None, spent + costs[index]
+        for index in range(first, len(cells)):
+            inner = self.within("cell", spent / total, costs[index] / total, outer, index == first)
+            inner.tick(0.0, inner.saved.copy)
+            finished.append(run(cells[index], inner))
+            spent += costs[index]
         return join(finished)
 
 

@@ -1,0 +1,25 @@
+"""The largest Monte Carlo runs that are accepted. Memory usually binds first."""
+
+from committee import checks
+from committee.errors import InputError
+
+MAX_H = 255
+MAX_N = 100_001
+MAX_EXAMPLES = 100_000_000
+MAX_SWEEPS = 10_000_000_000
+MAX_SNAPSHOTS = 1_000_000
+MAX_SWAP_EVERY = 1000
+MAX_POINTS = 200_000
+"""Points in one sample, over all the combinations of a scan."""
+
+MAX_ENUMERATED = 27
+"""Free weights, (h − pin) N, whose states are summed exactly."""
+
+
+def check_pin(pin: object, h: int) -> int:
+    count = checks.integer("pin", pin)
+    if count > h:
+        raise InputError(
+            f"`pin` {count} is more units than there are; with `h` {h}, give 0 to {h}."
+        )
+    return count

@@ -1,0 +1,54 @@
+"""The columns that every Monte Carlo table begins with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from committee.mc.cells import Cell
+from committee.mc.points import Point
+from committee.runs import schemas
+from committee.runs.tables import make_table
+
+
+def point_columns(
+    cell: Cell, points: Sequence[Point], steps: Sequence[int], repeat: int = 1
+) -> dict[str, Any]:
+    """The run's parameters and the points', `repeat` rows to a point; all but `sample_id`."""
+    run = cell.run
+    return {
+        "run_id": cell.run_id,
+        "protocol": run.protocol,
+        "ladder": run.ladder or "none",
+        "start": run.start or "none",
+        "h": cell.h,
+        "N": cell.N,
+        "seed": run.seed,
+        "pinned": cell.pinned,
+        "sweeps": cell.sweeps,
+        "step": np.repeat(steps, repeat),
+        **{
+            name: np.repeat([getattr(point, name) for point in points], repeat)
+            for name in ("temperature", "examples", "alpha", "alpha_tilde")
+        },
+    }
+
+
+def thermal_table(
+    cell: Cell, sample_id: int, energy: np.ndarray, energy_error: np.ndarray, **columns: Any
+) -> pa.Table:
+    """One row for each of the cell's points. Diagnostics that are not given are null."""
+    count = len(cell.points)
+    grid = len(cell.run.T if cell.run.along_temperature else cell.run.loads)
+    examples = np.maximum([point.examples for point in cell.points], 1)
+    absent = dict.fromkeys(("ess", "r_hat", "start_gap", "round_trips"))
+    return make_table(
+        schemas.THERMAL,
+        count,
+        **point_columns(cell, cell.points, [index % grid for index in range(count)]),
+        **{**absent, "left_branch": False, **columns},
+        sample_id=sample_id,
+        e_train=energy / examples,
+        e_train_error=energy_error / examples,
+    )

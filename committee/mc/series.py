@@ -1,0 +1,37 @@
+"""Errors of means over correlated Monte Carlo series, of shape (..., chains, draws)."""
+
+import numpy as np
+
+MIN_DRAWS = 8
+"""A shorter series gets no error."""
+
+
+def mean_error(series: np.ndarray) -> np.ndarray:
+    """The standard error of the mean. Chains that disagree make it larger; a constant has none."""
+    from arviz_stats.base import array_stats  # slow to import, and walks do not need it
+
+    if series.shape[-1] < MIN_DRAWS:
+        return np.full(series.shape[:-2], np.nan)
+    spread = series.std(axis=(-2, -1), ddof=1)
+    scaled = series / np.where(spread > 0, spread, 1)[..., None, None]
+    with np.errstate(all="ignore"):
+        effective = array_stats.ess(scaled, method="mean")
+    draws = series.shape[-2] * series.shape[-1]
+    return np.asarray(spread / np.sqrt(np.fmin(effective, draws)))
+
+
+def r_hat(series: np.ndarray) -> np.ndarray:
+    """Split R̂: near 1 if all halves of all chains agree. A constant, such as E = 0, gives 1."""
+    from arviz_stats.base import array_stats
+
+    if series.shape[-1] < MIN_DRAWS:
+        return np.full(series.shape[:-2], np.nan)
+    with np.errstate(all="ignore"):
+        value = array_stats.rhat(series, method="split")
+    return np.where(np.ptp(series, axis=(-2, -1)) == 0, 1.0, value)
+
+
+def effective_size(variance: np.ndarray, error: np.ndarray, draws: int) -> np.ndarray:
+    """How many independent draws would give this error; all of them if nothing varies."""
+    with np.errstate(all="ignore"):
+        return np.where(error == 0, draws, np.minimum(variance / error**2, draws))

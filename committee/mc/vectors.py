@@ -1,0 +1,182 @@
+"""512-bit vectors for Numba, as LLVM's `<8 x i64>`.
+
+LLVM lowers them to AVX-512, AVX2, SSE2 or NEON, with the same result on each. Inside a kernel a
+vector takes the operators `& | ^ ~ + -`, and `<<` and `>>` (logical) by an integer, lane by lane.
+Arrays are flat int64, come from `allocate`, and are indexed without any bounds check.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import ConcreteTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+LANES = 8
+BITS = 64 * LANES
+
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, LANES)
+
+Vector = Any
+"""In annotations: a value that exists only inside compiled code."""
+
+
+def allocate(vectors: int) -> np.ndarray:
+    """Zeroed words for this many vectors, aligned to a cache line."""
+    words = np.zeros((vectors + 1) * LANES, np.int64)
+    skip = -words.ctypes.data % 64 // 8
+    return words[skip : skip + vectors * LANES]
+
+
+class _VectorType(types.Type):
+    pass
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, front_end_type: Any) -> None:
+        super().__init__(manager, front_end_type, _VECTOR)
+
+
+_vector = _VectorType("committee_vector")
+
+
+def _broadcast(builder: Any, word: Any) -> Any:
+    single = builder.insert_element(_VECTOR(None), word, ir.IntType(32)(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _operator(function: Any, operands: tuple[Any, ...], emit: Callable[..., Any]) -> None:
+    template = type("Template", (ConcreteTemplate,), {"cases": [_vector(*operands)]})
+    infer_global(function)(template)
+    lower_builtin(function, *operands)(lambda context, builder, _, values: emit(builder, *values))
+
+
+for _function, _emit in {
+    operator.and_: ir.IRBuilder.and_,
+    operator.or_: ir.IRBuilder.or_,
+    operator.xor: ir.IRBuilder.xor,
+    operator.add: ir.IRBuilder.add,
+    operator.sub: ir.IRBuilder.sub,
+}.items():
+    _operator(_function, (_vector, _vector), _emit)
+_operator(operator.invert, (_vector,), lambda b, x: b.xor(x, _VECTOR([-1] * LANES)))
+_operator(operator.lshift, (_vector, types.int64), lambda b, x, n: b.shl(x, _broadcast(b, n)))
+_operator(operator.rshift, (_vector, types.int64), lambda b, x, n: b.lshr(x, _broadcast(b, n)))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, element: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.gep(builder.bitcast(data, element.as_pointer()), [values[1]], inbounds=True)
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The `index`-th vector of an array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, _VECTOR), align=8)
+
+    return _vector(array, types.int64), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write the `index`-th vector of an array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values, _VECTOR), align=8)
+
+    return types.void(array, types.int64, _vector), emit
+
+
+@intrinsic
+def word(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]`, without the cost of allowing for a negative index."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, _WORD))
+
+    return types.int64(array, types.int64), emit
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """A vector with this integer in every lane: 0 for no bits set, −1 for all."""
+    return _vector(types.int64), lambda context, builder, _, values: _broadcast(builder, *values)
+
+
+@intrinsic
+def popcount(_: Any, bits: Any) -> Any:
+    """The number of set bits, lane by lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, f"llvm.ctpop.v{LANES}i64", _VECTOR, *values)
+
+    return _vector(_vector), emit
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, *values)
+
+    return types.int64(_vector), emit
+
+
+@intrinsic
+def first_bits(_: Any, count: Any) -> Any:
+    """A vector whose first `count` bits are set; all of them if `count` is 512 or more."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        starts = _VECTOR([64 * lane for lane in range(LANES)])
+        left = builder.sub(_broadcast(builder, *values), starts)
+        none, every = _VECTOR(None), _VECTOR([-1] * LANES)
+        some = builder.xor(builder.shl(every, builder.and_(left, _VECTOR([63] * LANES))), every)
+        some = builder.select(builder.icmp_signed(">", left, _VECTOR([63] * LANES)), every, some)
+        return builder.select(builder.icmp_signed("<", left, none), none, some)
+
+    return _vector(types.int64), emit
+
+
+@intrinsic
+def split_draw(_: Any, draw: Any, choices: Any) -> Any:
+    """Two independent numbers from 64 random bits: one below `choices`, and one below 2^62.
+
+    They are the whole and the fractional part of choices · draw / 2^64.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(value, wide) for value in values))
+        whole = builder.trunc(builder.lshr(product, wide(64)), _WORD)
+        fraction = builder.lshr(builder.trunc(product, _WORD), _WORD(2))
+        return context.make_tuple(builder, signature.return_type, [whole, fraction])
+
+    return types.UniTuple(types.int64, 2)(types.int64, types.int64), emit
+
+
+@intrinsic
+def rolled(_: Any) -> Any:
+    """Put in a loop, this emits no instruction but keeps LLVM from unrolling or copying it.
+
+    Loops over vectors run only a few times, so unrolling costs more than it saves.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+        builder.call(nothing, [], attrs=("convergent", "nounwind"))
+
+    return types.void(), emit

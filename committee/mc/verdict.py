@@ -1,0 +1,119 @@
+"""From a tempering run's tallies to estimates, their errors, and whether to believe them."""
+
+import math
+
+import numpy as np
+
+from committee.mc.cells import Cell
+from committee.mc.ladder import Ladder
+from committee.mc.points import Point, tilde
+from committee.mc.rows import point_columns, thermal_table
+from committee.mc.series import effective_size, mean_error, r_hat
+from committee.mc.swap_loop import BACKWARD, ENERGY, FORWARD, REJECTED, TEST_ERRORS, Tallies
+from committee.mc.vectors import BITS
+from committee.runs import schemas
+from committee.runs.tables import Tables, make_table
+
+STARTS = ("random", "teacher")
+
+MIN_ROUND_TRIPS = 10
+"""For each copy; and at least one for each rung, or its starting replicas may still be there."""
+MIN_SWAP_RATE = 0.05
+MIN_ESS = 100
+MAX_R_HAT = 1.05
+MAX_START_GAP = 4.0
+
+_TINY = 1e-300
+
+
+def log_z_steps(ladder: Ladder, means: np.ndarray) -> np.ndarray:
+    """log Z_(k+1) − log Z_k by Bennett's identity, from mean tallies of shape (..., rungs, 5)."""
+    forward, backward = (np.log(means[..., :-1, each] + _TINY) for each in (FORWARD, BACKWARD))
+    return np.asarray(np.diff(ladder.log_z) + forward - backward)
+
+
+def _log_z(ladder: Ladder, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """log Z from the free end, and its error, from block means of shape (rungs, 5, copies, blocks).
+
+    The error is that of the linearised estimate, summed along the ladder block by block, so it
+    includes the correlations between rungs.
+    """
+    means = blocks.mean(axis=(-2, -1))
+    relative = blocks[:-1] / (means[:-1, :, None, None] + _TINY)
+    influence = np.cumsum(relative[:, FORWARD] - relative[:, BACKWARD], axis=0)
+    wanted = ladder.requests[1:] >= 0
+    errors = np.zeros(len(means))
+    errors[1:][wanted] = mean_error(influence[wanted])
+    return np.concatenate([[0], np.cumsum(log_z_steps(ladder, means))]), errors
+
+
+def tempering_tables(
+    cell: Cell, sample_id: int, ladder: Ladder, tallies: list[Tallies], scans: int, vectors: int
+) -> Tables:
+    """The `thermal` and `ladder` rows. Estimates use the asked start; the verdict uses both."""
+    sizes = np.diff(-(-np.arange(len(tallies[0].sums) + 1) * scans // len(tallies[0].sums)))
+    both = np.stack([each.sums for each in tallies]).transpose(2, 3, 0, 1) / sizes
+    used = [index for index, start in enumerate(STARTS) if cell.run.start in (start, "both")]
+    blocks, draws = both[:, :, used], scans * len(used)
+    histogram = np.sum([tallies[index].histogram for index in used], axis=0)
+
+    levels = np.arange(histogram.shape[1], dtype=float)
+    energy = histogram @ levels / draws
+    energy_error = mean_error(blocks[:, ENERGY])
+    ess = effective_size(histogram @ levels**2 / draws - energy**2, energy_error, draws)
+    mixing = r_hat(both[:, ENERGY])
+    log_z, log_z_error = _log_z(ladder, blocks)
+    log_z += (cell.h - cell.pinned) * cell.N * math.log(2)
+    (random, random_error), (teacher, teacher_error) = (
+        _log_z(ladder, both[:, :, [i]]) for i in (0, 1)
+    )
+    start_gap = (teacher - random) / (np.hypot(random_error, teacher_error) + 1e-9)
+    swap_rate = 1 - both[:-1, REJECTED].mean(axis=(-2, -1))
+    trips = [int(each.round_trips[0]) for each in tallies]
+
+    rungs = np.argsort(ladder.requests)[-len(cell.points) :]  # of the requested points, in order
+    converged = bool(
+        min(trips) >= max(MIN_ROUND_TRIPS, len(energy))
+        and swap_rate.min() >= MIN_SWAP_RATE
+        and ess.min() >= MIN_ESS
+        and mixing.max() <= MAX_R_HAT
+        and np.abs(start_gap[rungs]).max() <= MAX_START_GAP
+    )
+    eps = blocks[rungs, TEST_ERRORS] / (vectors * BITS)
+    # A series that shows no excitation bounds its mean only to about one count.
+    unseen = 0.0 if 2 * cell.pinned > cell.h else 1 / draws
+    thermal = thermal_table(
+        cell,
+        sample_id,
+        energy[rungs],
+        np.hypot(energy_error, unseen * (ladder.examples > 0))[rungs],
+        eps_g=eps.mean(axis=(-2, -1)),
+        eps_g_error=np.hypot(mean_error(eps), unseen / cell.N),
+        log_z=log_z[rungs],
+        log_z_error=log_z_error[rungs],
+        converged=converged,
+        ess=ess[rungs],
+        r_hat=mixing[rungs],
+        start_gap=start_gap[rungs],
+        round_trips=sum(trips),
+    )
+    points = [
+        cell.points[request] if request >= 0 else Point(P, T, P / cell.N, tilde(P / cell.N, T))
+        for P, T, request in zip(ladder.examples, ladder.temperatures, ladder.requests, strict=True)
+    ]
+    table = make_table(
+        schemas.LADDER,
+        len(points),
+        **point_columns(cell, points, range(len(points))),
+        sample_id=sample_id,
+        requested=ladder.requests >= 0,
+        swap_rate=[*swap_rate, None],
+        round_trips=sum(trips),
+        e_train=energy / np.maximum(ladder.examples, 1),
+        log_z=log_z,
+        ess=ess,
+        r_hat=mixing,
+        energies=[np.flatnonzero(row) for row in histogram],
+        counts=[row[row > 0] for row in histogram],
+    )
+    return {"thermal": thermal, "ladder": table}
