@@ -1,0 +1,81 @@
+"""Standard normal numbers from a counter, so that any example can be drawn again on its own.
+
+Row μ of a stream is a function of the stream's key and of μ alone. Its random bits are SplitMix64
+outputs, and Box–Muller turns each 64 of them into two normals. The logarithm, sine and cosine are
+Taylor series in float32 with no fused or reordered operation: the loops vectorise, and every CPU
+gives the same bits. The 31 bits of a radius reach 6.66 standard deviations.
+"""
+
+import math
+
+import numpy as np
+from numpy import float32, int32, uint64
+
+from committee.jit import helper, kernel
+
+_GOLDEN = uint64(0x9E3779B97F4A7C15)
+_ROOT_HALF_BITS = int(float32(math.sqrt(0.5)).view(int32))
+_MANTISSA_BITS = 23
+
+# Coefficients in x², highest first, of −4 artanh(x)/x, sin(x)/x and cos(x).
+_ARTANH = tuple(float32(-4 / (2 * n + 1)) for n in reversed(range(4)))
+_SINE = tuple(float32((-1) ** n / math.factorial(2 * n + 1)) for n in reversed(range(6)))
+_COSINE = tuple(float32((-1) ** n / math.factorial(2 * n)) for n in reversed(range(7)))
+
+
+def stream_key(seeds: np.random.SeedSequence) -> np.ndarray:
+    """The key of a stream of normals."""
+    return seeds.generate_state(2, uint64)
+
+
+@helper
+def _mix(word: uint64) -> uint64:
+    word = (word ^ (word >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return word ^ (word >> uint64(31))
+
+
+@helper
+def _series(coefficients: tuple[float32, ...], square: float32) -> float32:
+    total = coefficients[0]
+    for index in range(1, len(coefficients)):
+        total = total * square + coefficients[index]
+    return total
+
+
+@helper
+def _radius(word: int32) -> float32:
+    """√(−2 ln u), for u in (0, 1] from the low 31 bits, split as 2^exponent × [√½, √2)."""
+    u = (float32(int32(word & 0x7FFFFFFF)) + float32(0.5)) * float32(2.0**-31)
+    bits = float32(u).view(int32)
+    exponent = int32(int32(bits - _ROOT_HALF_BITS) >> _MANTISSA_BITS)
+    mantissa = int32(bits - (exponent << _MANTISSA_BITS)).view(float32)
+    ratio = (mantissa - float32(1)) / (mantissa + float32(1))
+    square = ratio * _series(_ARTANH, ratio * ratio) - float32(exponent) * float32(math.log(4))
+    return np.sqrt(square)
+
+
+@kernel()
+def fill_normals(key: np.ndarray, first: int, rows: np.ndarray) -> None:
+    """Fill `rows` (count, N), float32, with the rows of a stream from number `first` on."""
+    count, N = rows.shape
+    pairs = (N + 1) // 2
+    words = np.empty(pairs, uint64)
+    halves = words.view(int32)
+    cosines, sines = np.empty(pairs, float32), np.empty(pairs, float32)
+    for mu in range(count):
+        counter = _mix(_mix(key[0] + uint64(first + mu) * _GOLDEN) ^ key[1])
+        for j in range(pairs):
+            counter += _GOLDEN
+            words[j] = _mix(counter)
+        for j in range(pairs):
+            radius = _radius(halves[j])
+            angle = float32(halves[pairs + j]) * float32(math.pi * 2.0**-32)  # half of the circle
+            cosine = radius * _series(_COSINE, angle * angle)
+            cosines[j] = -cosine if halves[j] < 0 else cosine
+            sines[j] = radius * angle * _series(_SINE, angle * angle)
+        left, right = rows[mu, :pairs], rows[mu, pairs:]
+        for j in range(pairs):
+            left[j] = cosines[j]
+        for j in range(N - pairs):
+            right[j] = sines[j]
