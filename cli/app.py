@@ -10,7 +10,11 @@ import committee
 from .command import Command
 
 # Each is a module here, with a function of the same name.
-COMMANDS: tuple[str, ...] = ("theory",)
+COMMANDS: tuple[str, ...] = (
+    "mc",
+    "status",
+    "theory",
+)
 
 app = typer.Typer(
     add_completion=False,

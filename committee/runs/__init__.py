@@ -1,6 +1,7 @@
 """Running samples and keeping their tables. There is no physics here."""
 
+from committee.runs.inspection import Status, status
 from committee.runs.options import RunOptions
 from committee.runs.run import Run, load
 
-__all__ = ["Run", "RunOptions", "load"]
+__all__ = ["Run", "RunOptions", "Status", "load", "status"]

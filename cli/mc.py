@@ -1,0 +1,113 @@
+"""`committee mc`: Monte Carlo for the binary committee machine."""
+
+from typing import Annotated, Any
+
+import typer
+
+from committee.errors import InputError
+
+from . import running
+from .ranges import numbers
+
+
+def _values(flag: str, text: str, panel: str) -> Any:
+    return typer.Option(
+        flag, metavar="VALUES", help=text, rich_help_panel=panel, show_default=False
+    )
+
+
+def _mode(flag: str, text: str) -> Any:
+    return typer.Option(flag, help=text, rich_help_panel="Mode (by default a learning curve)")
+
+
+def _setting(flag: str, metavar: str, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Sampling")
+
+
+def mc(
+    h: Annotated[list[str], _values("--h", "Hidden units; odd.", "Model")],
+    N: Annotated[list[str], _values("--N", "Inputs; odd.", "Model")],
+    T: Annotated[list[str], _values("--T", "Temperature, from 0 to inf.", "Model")],
+    alpha: Annotated[list[str] | None, _values("--alpha", "Load P/N.", "Model")] = None,
+    alpha_tilde: Annotated[
+        list[str] | None,
+        _values("--alpha-tilde", "Load P/(NT); by default a grid over the transitions.", "Model"),
+    ] = None,
+    pin: Annotated[
+        list[str] | None, _values("--pin", "Units held at the teacher.", "Model")
+    ] = None,
+    hysteresis: Annotated[bool, _mode("--hysteresis", "Add examples, then remove them.")] = False,
+    anneal: Annotated[bool, _mode("--anneal", "Walk the temperatures at fixed examples.")] = False,
+    tempering: Annotated[bool, _mode("--tempering", "Equilibrium by parallel tempering.")] = False,
+    free_energy: Annotated[
+        bool, _mode("--free-energy", "Each branch's free energy, by integration.")
+    ] = False,
+    exact: Annotated[bool, _mode("--exact", "Sum over all states, for hN up to 27.")] = False,
+    sweeps: Annotated[
+        list[str] | None,
+        _values(
+            "--sweeps", "Sweeps at each point; 1000 for walks, 20000 for tempering.", "Sampling"
+        ),
+    ] = None,
+    snapshots: Annotated[
+        int | None, _setting("--snapshots", "COUNT", "Measurements at each point of a walk; 1.")
+    ] = None,
+    start: Annotated[
+        str | None, _setting("--start", "START", "The first weights: random (default) or teacher.")
+    ] = None,
+    ladder: Annotated[
+        str | None, _setting("--ladder", "LADDER", "Temper along temperature or along examples.")
+    ] = None,
+    swap_every: Annotated[
+        int | None, _setting("--swap-every", "SWEEPS", "Sweeps between tempering's swaps.")
+    ] = None,
+    samples: running.Samples = 50,
+    seed: running.Seed = 0,
+    out: running.Out = None,
+    workers: running.Workers = None,
+    scheduler: running.Scheduler = None,
+    shard: running.Shard = None,
+    sample_id: running.SampleId = None,
+    max_time: running.MaxTime = None,
+    checkpoint_every: running.CheckpointEvery = None,
+) -> None:
+    """Monte Carlo for the binary committee machine.
+
+    VALUES is a value, a list `51,75,101` or an inclusive range `0.5:8:0.5`. The same command
+    again carries on from what is saved. Try: `committee mc --h 3 --N 75 --T 5 --hysteresis`
+    """
+    modes = {
+        "hysteresis": hysteresis,
+        "anneal": anneal,
+        "tempering": tempering,
+        "free-energy": free_energy,
+        "exact": exact,
+    }
+    chosen = [name for name, given in modes.items() if given]
+    if len(chosen) > 1:
+        raise InputError(f"Give one mode, not --{' and --'.join(chosen)}.")
+    texts = {"h": h, "N": N, "T": T, "alpha": alpha, "alpha_tilde": alpha_tilde}
+    scanned: dict[str, Any] = {
+        name: numbers(name, given)
+        for name, given in {**texts, "pin": pin, "sweeps": sweeps}.items()
+    }
+    options = running.run_options(workers, scheduler, shard, sample_id, max_time, checkpoint_every)
+
+    with running.interruptible():
+        from committee.mc import simulate
+
+        from .mc_report import report
+
+        run = simulate(
+            **scanned,
+            protocol=chosen[0] if chosen else "learning",
+            snapshots=snapshots,
+            start=start,
+            ladder=ladder,
+            swap_every=swap_every,
+            samples=samples,
+            seed=seed,
+            out=out or True,
+            **options,
+        )
+        report(running.results_to_show(run))

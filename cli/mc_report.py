@@ -1,0 +1,143 @@
+"""What `committee mc` prints when it ends."""
+
+import math
+
+import pandas as pd
+
+from committee.mc.summary import count_states, summarise
+from committee.runs import Run
+
+from .running import show_files
+from .terminal import say, show_table
+
+MAX_ROWS, MAX_COLUMNS = 20, 6
+_NAMES = {"temperature": "T", "alpha": "α", "alpha_tilde": "α/T"}
+_TITLES = {
+    "learning": "Learning curve",
+    "hysteresis": "Hysteresis",
+    "anneal": "Annealing",
+    "tempering": "Parallel tempering",
+    "free-energy": "Free energy by integration",
+    "exact": "Exact enumeration",
+}
+
+
+def report(run: Run) -> None:
+    from committee.plots.monte_carlo import plot_run
+
+    if not run.done:
+        say(f"No sample is finished yet in {run.folder}")
+        return
+    means, protocol, along = summarise(run), run.parameters["protocol"], _axis(run)
+    keys = ["h", "N", "alpha" if along == "temperature" else "temperature"]
+    fixed = [key for key in keys if means[key].nunique() == 1]
+    scanned = [key for key in [*keys, "pinned", "sweeps"] if means[key].nunique() > 1]
+    count = f"{len(run.done):,} sample{'s' * (len(run.done) != 1)}"
+    say(", ".join([_TITLES[protocol], *_describe(means, fixed), count]))
+    say()
+    _show_means(means, along, scanned, protocol)
+    say()
+    if "steps" in run.tables and not scanned:
+        _show_states(run, means, along)
+    if protocol == "tempering":
+        _show_verdict(run)
+    if protocol == "free-energy":
+        _show_branches(means)
+    show_files(run, plot_run(means, along), "eps_g.png")
+
+
+def _axis(run: Run) -> str:
+    given = run.parameters
+    one_load = len(given["alpha"] or ()) == 1 and len(given["T"]) > 1
+    if given["protocol"] == "anneal" or given["ladder"] == "temperature":
+        return "temperature"
+    if one_load and given["protocol"] in ("exact", "free-energy"):
+        return "temperature"
+    return "alpha" if given["alpha"] else "alpha_tilde"
+
+
+def _describe(rows: pd.DataFrame, keys: list[str]) -> list[str]:
+    return [f"{_NAMES.get(key, key)} = {rows[key].iloc[0]:g}" for key in keys]
+
+
+def _show_means(means: pd.DataFrame, along: str, scanned: list[str], protocol: str) -> None:
+    """One column for each curve, thinned to fit a screen."""
+    symbols = {"eps_g": "ε", "beta_f": "βf"}
+    values = ["beta_f"] if protocol == "free-energy" else [key for key in symbols if key in means]
+    groups = scanned + (["leg"] if "leg" in means and means.leg.nunique() > 1 else [])
+    columns = {}
+    for _, curve in means.groupby(groups, sort=False) if groups else [((), means)]:
+        words = _describe(curve, scanned) + ([curve.leg.iloc[0]] if "leg" in groups else [])
+        for value in values:
+            texts = map(_with_error, curve[value], curve[f"{value}_error"])
+            columns["\n".join([symbols[value], *words])] = dict(
+                zip(curve[along], texts, strict=True)
+            )
+    places = list(dict.fromkeys(means[along]))
+    stride = math.ceil(len(places) / MAX_ROWS)
+    shown = list(columns)[:MAX_COLUMNS]
+    show_table(
+        [_NAMES[along], *shown],
+        [
+            [f"{place:.4g}", *(columns[name].get(place, "") for name in shown)]
+            for place in places[::-stride][::-1]
+        ],
+    )
+    if len(columns) > MAX_COLUMNS:
+        say(f"The tables hold {len(columns) - MAX_COLUMNS:,} more such columns.")
+
+
+def _with_error(mean: float, error: float) -> str:
+    if math.isnan(mean):
+        return "-"
+    return f"{mean:.4f}" if math.isnan(error) else f"{mean:.4f} ± {error:.4f}"
+
+
+def _show_states(run: Run, means: pd.DataFrame, along: str) -> None:
+    """The states at the hardest point: the top load, or the coldest temperature."""
+    point = means.loc[means[along].idxmin() if along == "temperature" else means[along].idxmax()]
+    say(f"At {_NAMES[along]} = {point[along]:g}:")
+    states = count_states(run, point.step).sort_values("samples", ascending=False, kind="stable")
+    for frozen, cancelled, samples in states.itertuples(index=False):
+        state = f"{frozen} frozen unit{'s' * (frozen != 1)}"
+        if cancelled:
+            state += f" and {cancelled} cancelling pair{'s' * (cancelled != 1)}"
+        if frozen and 2 * (frozen + cancelled) > point.h:
+            state += " (a ground state)"
+        say(f"{samples:>8,} with {state}")
+    say()
+
+
+def _show_verdict(run: Run) -> None:
+    samples = pd.concat(
+        chunk.drop_duplicates() for chunk in run.chunks("thermal", ["converged", "round_trips"])
+    )
+    failed = samples.sample_id[~samples.converged].nunique()
+    trips = f"{samples.round_trips.min():,} to {samples.round_trips.max():,} round trips"
+    if not failed:
+        say(f"Converged: every sample made {trips}, and random and teacher starts agree.")
+    else:
+        say(
+            f"NOT CONVERGED: {failed:,} of {len(run.done):,} samples did not reach equilibrium ({trips})."
+        )
+        say("They are in the means above, and have converged = False in the table.")
+        factor = 4 if samples.round_trips.median() >= 20 else 10
+        more = factor * max(run.parameters["sweeps"])
+        say(f"Raise --sweeps, say to {more}. If round trips stay rare, use --free-energy.")
+    say()
+
+
+def _show_branches(means: pd.DataFrame) -> None:
+    total = (means.samples + means.left_branch).sum()
+    if left := means.left_branch.sum():
+        say(
+            f"{left:,} of {total:,} integrations left their branch: a further unit froze, or a pair"
+        )
+        say("cancelled. They have left_branch = True, and are not in the means above.")
+    if short := means.unconverged.sum():
+        say(
+            f"NOT CONVERGED: {short:,} of {total:,} integrations were too short to trust their errors."
+        )
+        say("They are in the means above, and have converged = False. Raise --sweeps.")
+    say("Each βf is for one choice of the pinned units; 'committee analyze' finds the crossings.")
+    say()

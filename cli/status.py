@@ -1,0 +1,41 @@
+"""`committee status`: what a run folder holds, and how to finish it."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .terminal import say
+
+MAX_STRETCHES = 12
+
+
+def status(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]) -> None:
+    """Show what is done, what is missing, and the command that finishes a run."""
+    from committee import runs
+
+    found = runs.status(run)
+    say(f"{len(found.done):,} of {len(found.done) + len(found.missing):,} samples are done.")
+    if found.damaged:
+        say(f"Damaged, and counted as missing: {', '.join(found.damaged)}")
+    if not found.missing:
+        say("The run is complete.")
+        return
+    say(f"Missing: {_stretches(found.missing)}")
+    if found.started:
+        say(f"With a checkpoint: {_stretches(found.started)}")
+    if found.command:
+        say(f"To finish it:\n  {found.command}")
+    else:
+        say("It uses a Python function, so to finish it, repeat the call that began it.")
+
+
+def _stretches(ids: list[int]) -> str:
+    """`0-3, 7`."""
+    texts = []
+    for _, stretch in groupby(enumerate(ids), lambda pair: pair[1] - pair[0]):
+        first, *rest = (sample_id for _, sample_id in stretch)
+        texts.append(f"{first}-{rest[-1]}" if rest else str(first))
+    more = f", ... ({len(ids):,} in all)" if len(texts) > MAX_STRETCHES else ""
+    return ", ".join(texts[:MAX_STRETCHES]) + more
