@@ -11,7 +11,7 @@ from .terminal import say, show_table
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_ROWS = 30
+_DEFAULT_ROWS, _MOST_ROWS = 12, 60
 
 
 def report(
@@ -43,7 +43,7 @@ def report(
     figure = theory_curves(table)
     written = [write_frame(folder / "curves.parquet", table)]
     written += [save(figure, folder / f"curves.{ending}") for ending in ("png", "pdf")]
-    _show(table)
+    _show(table, _MOST_ROWS if alpha else _DEFAULT_ROWS)
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}")
 
 
@@ -56,7 +56,7 @@ def _units(text: str | None) -> float:
         raise InputError(f"`K` must be one whole number, or inf; not {text!r}.") from None
 
 
-def _show(table: "pd.DataFrame") -> None:
+def _show(table: "pd.DataFrame", most: int) -> None:
     first = table.iloc[0]
     say(
         f"Weighted PCA, {first['machine']} machine, K = {first['K']:g}, λ = {first['lam']:g}, "
@@ -67,7 +67,7 @@ def _show(table: "pd.DataFrame") -> None:
     if not large:
         columns = {"α": "alpha", "r": "r", "ρ": "rho", "ε": "eps_g"}
         columns |= {"bulk edge": "bulk_edge", "outlier": "outlier"}
-    shown = table.iloc[:: math.ceil(len(table) / _MOST_ROWS)]
+    shown = table.iloc[:: math.ceil(len(table) / most)]
     cells = [
         [f"{value:.6g}" if name == "alpha" else f"{value:#.4g}" for value in shown[name]]
         for name in columns.values()

@@ -64,7 +64,11 @@ class FiniteK:
 
     def _weight_law(self, r: float) -> Array:
         """Values of F at overlap r, their probabilities and their excesses, as three rows."""
-        law = joint_law(self.units)
+        machine = self.units
+        if self.weight.name == "disagree" and not machine.sign_units:
+            # Only the label's sign counts, and the hard machine's law resolves that jump exactly.
+            machine = Machine(machine.K, "hard", machine.lam)
+        law = joint_law(machine)
         if isinstance(law, SoftLaw) and not self.weight.uses_field:
             x, tau, masses = np.zeros_like(law.tau), law.tau, law.label_masses
         else:

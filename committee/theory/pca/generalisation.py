@@ -13,6 +13,7 @@ from scipy.special import owens_t
 from committee import checks
 from committee.errors import InputError
 from committee.theory.pca.flips import flip_points, sample_size, zero_sum_normals
+from committee.theory.pca.laws import joint_law
 from committee.theory.pca.machine import Machine
 from committee.theory.pca.units import Array, Units
 
@@ -52,9 +53,13 @@ def _hard_error(machine: Machine, r: float, rho: float, q0: float) -> float:
     The teacher flips at f_av = θ(y⊥), and the student at x = θ(κ1 e)/(κ1 κ2), where
     e = ρ y⊥ + √(1 − ρ²) noise.
     """
+    if machine.K == 2:  # a perceptron
+        return math.acos(r) / math.pi
+    law = joint_law(machine)
+    unspecialised = float(law.masses(r)[0][law.fields(r) < 0].sum())  # the error of sign x
+    if rho == 0:
+        return unspecialised
     y, noise, theta = _sample(machine)
-    if rho == 0 or machine.K == 2:  # no student beats the sign of the Hebb field
-        return _disagreement(theta, np.zeros_like(theta), r)
     fields = rho * y + math.sqrt(1 - rho**2) * noise
 
     def fit(lam: float) -> tuple[float, float]:
@@ -75,7 +80,9 @@ def _hard_error(machine: Machine, r: float, rho: float, q0: float) -> float:
         low, middle, high = (fit(guess * 1.5**power)[0] for power in (-1, 0, 1))
         bend = max(low - 2 * middle + high, 1e-12)
         lam = guess * 1.5 ** float(np.clip((low - high) / (2 * bend), -1, 1))
-    return _disagreement(theta, fit(lam)[1] * flip_points(fields, lam), r)
+    # Much of the sample's noise cancels in the ratio to its own estimate for sign x.
+    error = _disagreement(theta, fit(lam)[1] * flip_points(fields, lam), r)
+    return unspecialised * min(error / _disagreement(theta, np.zeros_like(theta), r), 1)
 
 
 def _disagreement(h: Array, k: Array, r: float) -> float:

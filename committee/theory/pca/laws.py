@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
 from scipy.special import ndtr
 
 from committee.theory.pca.flips import normal_density, teacher_flips
@@ -31,11 +32,12 @@ class HardLaw:
     def __init__(self, machine: Machine) -> None:
         theta, rate = teacher_flips(machine.K, machine.lam)
         if machine.K == 2:  # the label is sign f_av, and the sample holds only rounding errors
-            theta = rate = np.zeros(1)
+            theta = rate = np.zeros_like(theta)
         core = max(float(theta.std()), 1e-9) / 2
         self.tau = np.ones(1)
         self._cells = Cells(_REACH, core, 640)
-        self._flips = Cells(max(float(np.abs(theta).max()), core), core, 320)
+        bins = min(320, 2 * math.isqrt(len(theta) // 4) + 2)  # fewer, where the sample is small
+        self._flips = Cells(max(float(np.abs(theta).max()), core), core, bins)
         each = np.full(len(theta), 0.5 / len(theta))
         mass, drift = share_out(self._flips.centres, theta, each, each * rate / (machine.K - 1))
         self._mass, self._drift = mass + mass[::-1], drift - drift[::-1]
@@ -68,7 +70,10 @@ class SoftLaw:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         root = math.sqrt(machine.K)
-        rows, columns = (machine.K + 1 if machine.sign_units else 512), 768
+        # Steep units pile the labels up in ever finer peaks near those of sign units.
+        self._peaked = 1.5 < machine.lam < math.inf
+        rows = machine.K + 1 if machine.sign_units else 1024 if self._peaked else 512
+        columns = 768
         tau_reach = min(1.03 * machine.l * root, _REACH)
         tau_step = 2 / root if machine.sign_units else 2 * tau_reach / rows
         z_reach = _REACH + abs(float(_residual(machine, np.array(4.5)))) / (2 * root)
@@ -79,8 +84,8 @@ class SoftLaw:
         omega = 2 * np.pi * np.fft.rfftfreq(rows, tau_step)
         k = 2 * np.pi * np.fft.fftfreq(columns, z_step)
         transform = _characteristic(machine, omega, k)
-        tau_blur = 0 if machine.sign_units else _blur(transform[0, -1], omega[-1])
-        z_blur = _blur(transform[0, :, columns // 2], np.pi / z_step)
+        tau_blur = 0 if machine.sign_units else _blur(transform[0], omega)
+        z_blur = _blur(transform[0].T, np.abs(k))
         window = np.outer(
             np.exp(1j * omega * tau[0] - tau_blur * omega**2 / 2),
             np.exp(1j * k * z[0] - z_blur * k**2 / 2),
@@ -111,6 +116,14 @@ class SoftLaw:
         kernel = np.exp(-np.minimum(distance**2 / 2, 40), dtype=np.float32) * widths
         kernel /= kernel.sum(axis=1, keepdims=True)
         return (self._law @ kernel.astype(np.float32)).astype(float)
+
+    def smooth_masses(self, r: float) -> Array:
+        """`masses` without the detail in τ that the grid only half resolves."""
+        masses = self.masses(r)
+        if not self._peaked:
+            return masses
+        both_signs = np.concatenate([masses[:, 15::-1, ::-1], masses], axis=1)
+        return gaussian_filter1d(both_signs, 4, axis=1, truncate=3)[:, 16:]
 
     def locate(self, x: Array, tau: Array, r: Any) -> NDArray[np.intp]:
         """The flat index of the cell of each example."""
@@ -152,6 +165,11 @@ def _characteristic(machine: Machine, omega: Array, k: Array) -> Array:
     return np.array([plain**2, square * plain + linear**2]) * plain ** (K - 2)
 
 
-def _blur(border: Array, frequency: float) -> float:
-    """The variance of the least Gaussian blur that damps a transform to 1e-8 at its border."""
-    return 2 * math.log(max(float(np.abs(border).max()) / 1e-8, 1)) / frequency**2
+def _blur(transform: Array, frequencies: Array) -> float:
+    """The variance of the Gaussian blur that keeps a transform cut at its last row from ringing.
+
+    The whole outer third counts, since the transform of steep units dies away and revives.
+    """
+    top = frequencies.max()
+    left = float(np.abs(transform[frequencies > 2 / 3 * top]).max())
+    return 2 * math.log(max(left / 1e-8, 1)) / top**2

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import erfcx
 
 from committee.theory.pca.grids import Overlaps
-from committee.theory.pca.laws import joint_law
+from committee.theory.pca.laws import SoftLaw, joint_law
 from committee.theory.pca.machine import Machine
 from committee.theory.pca.units import Array, Units
 
@@ -22,7 +22,7 @@ def score(units: Units, x: Array, tau: Array, r: Any = 1.0) -> Array:
     gamma, variance = r * units.gamma, units.unexplained(r)
     if units.hard:
         z = x * tau / np.sqrt(variance)
-        mills = 1 / (math.sqrt(2 * math.pi) * erfcx(-gamma * z / math.sqrt(2)))
+        mills = (2 * math.pi) ** -0.5 / erfcx(-gamma * z / math.sqrt(2))
         return r * units.hard_coupling / variance * z * mills
     error = tau - gamma * x
     coupling = units.soft_coupling + (1 - r**2) * units.c1 * units.gamma
@@ -49,7 +49,8 @@ def _table(machine: Machine) -> NDArray[np.float32]:
     """F, shape (overlaps, cells), with m kept in [0.05, 100], and 0 where no example falls."""
     law, rows = joint_law(machine), []
     for r in Overlaps(machine.g).nodes:
-        probability, excess = law.masses(r).reshape(2, -1)
+        masses = law.smooth_masses(r) if isinstance(law, SoftLaw) else law.masses(r)
+        probability, excess = masses.reshape(2, -1)
         m = np.clip(1 + excess / (probability + 1e-14), 0.05, 100)
         rows.append((1 - 1 / m).astype(np.float32))
     return np.array(rows)

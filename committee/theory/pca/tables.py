@@ -82,7 +82,7 @@ def _threshold(theory: FiniteK | LargeK) -> float:
         if isinstance(theory, LargeK):
             reason = "as K → ∞. Try the opposite sign, or another `weight`"
         elif theory.units.hard and theory.units.K == 2:
-            reason = "for any `weight`, since a hard machine of two units is a perceptron"
+            reason = "with any weight, since a hard machine of two units is a perceptron"
         else:
             reason = f"up to α = {MAX_ALPHA:,.0f}. Try the opposite sign, or another `weight`"
         warnings.warn(f"α_c is given as inf: no eigenvalue leaves the bulk {reason}.", stacklevel=3)
@@ -129,4 +129,4 @@ def _default_alphas(alpha_c: float) -> tuple[float, ...]:
     multiples = np.arange(1, 8 * scale / step + 1)
     shown = (multiples * step < 2 * scale) | (multiples % 5 == 0)
     values = {float(f"{multiple * step:.6g}") for multiple in multiples[shown]} | {scale}
-    return tuple(sorted(value for value in values if value <= MAX_ALPHA))
+    return tuple(sorted(values))

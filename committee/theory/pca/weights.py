@@ -32,7 +32,7 @@ class Weight:
     bounded: bool = True
 
     def __call__(self, x: ArrayLike, tau: ArrayLike, r: ArrayLike = 1.0) -> Array:
-        """F for fields x and labels τ of one shape; the Hebb overlap r is one number or one each."""
+        """F for fields x and labels τ of one shape; the Hebb overlap r is shared or one each."""
         return self.formula(np.asarray(x, float), np.asarray(tau, float), np.asarray(r, float))
 
 
