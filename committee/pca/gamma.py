@@ -83,19 +83,21 @@ class _Fit:
     length: float | None = None
 
     def from_scratch(
-        self, gamma: np.ndarray, symmetric: bool
+        self, first: np.ndarray, symmetric: bool
     ) -> tuple["_Fit", np.ndarray, np.ndarray | None]:
         """Fit Γ. Also gives the examples, and the parts if any, on which to refine it."""
         P, K = self.projections.shape
         free = P - min(P // 4, 2**15) if symmetric else P
-        fit = self
+        fit, gamma = self, first
         # Finding the rotation takes many steps but few examples; polishing it, the reverse.
         for count in (50 * K**2, free) if free > max(100 * K**2, 2**15) else (free,):
             gamma, fit = replace(self._on(slice(count)), gain=fit.gain).minimise(gamma)
         if not symmetric:
             return fit, gamma, None
+        # Only the rotation is kept: an overfitted Γ can be so large that every slope is 0.
         parts = _symmetric_parts(gamma)
-        gamma, fit = replace(self._on(slice(free, P)), gain=fit.gain).minimise(gamma, parts)
+        turned = (parts[0] + math.sqrt(K - 1) * parts[1]).reshape(K, K) * _lengths(first)
+        gamma, fit = self._on(slice(free, P)).minimise(turned, parts)
         return fit, gamma, parts
 
     def minimise(

@@ -62,9 +62,10 @@ CURVES = pa.schema(
     + _columns(INTEGER, "stage_two_examples")
     + _columns(REAL, "r rho eps_g")
     + _columns(INTEGER, "K_estimate")
+    + _columns(REAL, "eta switch")
 )
 SPECTRUM = pa.schema(
     _PCA_KEYS
     + _columns(INTEGER, "stage_two_examples rank")
-    + _columns(REAL, "eigenvalue bulk_edge")
+    + _columns(REAL, "eigenvalue bulk_edge edge_scale")
 )

@@ -1,0 +1,209 @@
+"""From what a user asks for to checked settings: limits, defaults and refusals."""
+
+import hashlib
+import math
+import warnings
+from collections.abc import Iterable
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from committee import checks
+from committee.errors import InputError
+from committee.pca.descent import default_eta
+from committee.pca.training import METHODS, Setting
+from committee.theory.pca import Machine, Weight, critical_alpha, weight_function
+from committee.theory.pca.units import checked_lam
+from committee.theory.pca.weights import UserWeight
+
+Weights: TypeAlias = str | UserWeight | Iterable[str | UserWeight]
+
+HEBB = ("online", "two-pass")
+MAX_K, MAX_N = 256, 20_000
+MIN_EXAMPLES, MAX_EXAMPLES = 10, 10**11
+MAX_SETTINGS, MAX_POINTS = 1000, 100_000
+MAX_ETA = 100
+
+
+class Request:
+    """The parameters of `simulate`, checked.
+
+    Attributes:
+        settings: every combination of the scanned parameters, in the order of the rows.
+        parameters: all that fixes the rows, under the names of the flags.
+    """
+
+    def __init__(self, asked: dict[str, Any]):
+        self._methods = _methods(asked)
+        self._Ks = checks.grid("K", asked["K"], checks.integer, least=2, most=MAX_K)
+        self._Ns = checks.grid("N", asked["N"], checks.integer, least=2, most=MAX_N)
+        if max(self._Ks) > min(self._Ns):
+            raise InputError(
+                f"{max(self._Ks)} orthonormal vectors do not fit into {min(self._Ns)} dimensions. "
+                "Lower `K` or raise `N`."
+            )
+        first = Machine(self._Ks[0], asked["machine"], None if asked["lam"] is None else 1)
+        lams = checks.grid("lam", _or(asked["lam"], first.lam), checked_lam)
+        hebbs = checks.grid("hebb", _or(asked["hebb"], HEBB[0]), checks.choice, options=HEBB)
+        weights = checks.grid("weight", _or(asked["weight"], [None]), _as_given, repeats=True)
+        count = math.prod(map(len, (self._Ks, self._Ns, lams, weights, hebbs)))
+        _limit("combinations of `K`, `N`, `lam`, `weight` and `hebb`", count, MAX_SETTINGS)
+        machines = [Machine(K, first.kind, lam) for K, lam in product(self._Ks, lams)]
+        self._weights = {machine: _weights(weights, machine) for machine in machines}
+        self._hebbs, self._thresholds = hebbs, dict[Any, float]()
+
+        seed = checks.integer("seed", asked["seed"])
+        self._eta = self._checked_eta(asked["eta"], first)
+        self._switch = asked["switch"]
+        if self._switch is not None:
+            self._switch = self._checked_load("switch", self._switch)
+        if asked["alpha"] is not None:
+            self._alphas = tuple(sorted(checks.grid("alpha", asked["alpha"], self._checked_load)))
+        else:
+            self._alphas = self._default_alphas()
+        _limit("points a sample", count * len(self._alphas) * len(self._methods), MAX_POINTS)
+
+        self.settings = tuple(self._settings())
+        _warn_of_idle_choices(self.settings)
+        uses_pca = self._methods != ("sgd",)
+        self.parameters = {
+            "K": self._Ks,
+            "N": self._Ns,
+            "machine": first.kind,
+            "lam": lams,
+            "weight": tuple(map(self._identity, range(len(weights)))) if uses_pca else None,
+            "hebb": hebbs if uses_pca else None,
+            "method": self._methods,
+            "alpha": self._alphas,
+            "eta": self._eta,
+            "switch": self._switch,
+            "seed": seed,
+        }
+
+    def _settings(self) -> Iterable[Setting]:
+        shared = tuple(method for method in self._methods if method != "sgd")
+        for (machine, weights), N in product(self._weights.items(), self._Ns):
+            for weight, hebb in product(weights if shared else (), self._hebbs):
+                switch = self._switch
+                if switch is None and "pca-sgd" in shared:
+                    switch = float(f"{2 * self._threshold(machine, weight, hebb):.2g}")
+                    switch = max(switch, MIN_EXAMPLES / (machine.K * N))
+                yield Setting(machine, N, weight, hebb, shared, self._alphas, self._eta, switch)
+            if "sgd" in self._methods:
+                yield Setting(machine, N, None, None, ("sgd",), self._alphas, self._eta, None)
+
+    def _checked_eta(self, eta: Any, machine: Machine) -> float | None:
+        if eta is None:
+            return default_eta(machine) if {"sgd", "pca-sgd"} & set(self._methods) else None
+        eta = checks.number("eta", eta, positive=True)
+        if eta > MAX_ETA:
+            raise InputError(f"`eta` is limited to {MAX_ETA}; you asked for {eta:g}.")
+        return float(eta)
+
+    def _checked_load(self, name: str, value: Any) -> float:
+        alpha = checks.number(name, value, positive=True)
+        fewest, most = (alpha * ends(self._Ks) * ends(self._Ns) for ends in (min, max))
+        if most > MAX_EXAMPLES:
+            raise InputError(
+                f"`{name}` {alpha:g} means P = αKN = {most:.3g} examples, and the limit is "
+                f"{MAX_EXAMPLES:.0e}. Lower it."
+            )
+        if round(fewest) < MIN_EXAMPLES:
+            raise InputError(
+                f"`{name}` {alpha:g} means P = αKN = {round(fewest)} examples, and at least "
+                f"{MIN_EXAMPLES} are needed. Raise it."
+            )
+        return alpha
+
+    def _default_alphas(self) -> tuple[float, ...]:
+        """Round values from about α_c/2 to 8α_c, and twice as far if descent has to catch up."""
+        thresholds = [
+            self._threshold(machine, weight, hebb)
+            for machine, weights in self._weights.items()
+            for weight, hebb in product(weights, self._hebbs)
+        ]
+        half = max(filter(math.isfinite, thresholds), default=10) / 2
+        half = max(half, 2.5 * MIN_EXAMPLES / (min(self._Ks) * min(self._Ns)))
+        decade = 10.0 ** math.floor(math.log10(half))
+        step = max(digit * decade for digit in (1, 2, 5) if digit == 1 or digit * decade <= half)
+        multiples = [1, 2, 3, 4, 5, 6, 8, 10, 15, 20] + [25, 30, 40] * ("sgd" in self._methods)
+        return tuple(self._checked_load("alpha", float(f"{m * step:.6g}")) for m in multiples)
+
+    def _threshold(self, machine: Machine, weight: Weight, hebb: str) -> float:
+        key = machine, weight.name, hebb
+        if key not in self._thresholds:
+            self._thresholds[key] = critical_alpha(
+                K=machine.K, machine=machine.kind, lam=machine.lam, weight=weight, hebb=hebb
+            )
+        return self._thresholds[key]
+
+    def _identity(self, index: int) -> str:
+        """A weight's name; for a user's function, with a hash of what it returns.
+
+        Its source would miss a change in a global, a closure or a function that it calls.
+        """
+        digest = hashlib.sha256()
+        for machine, weights in self._weights.items():
+            if weights[index].named:
+                return weights[index].name
+            random = np.random.default_rng(0)
+            labels = machine.label(random.standard_normal((2**12, machine.K)) * 1.5)
+            labels = np.tile(labels, 16)
+            values = weights[index](2 * random.standard_normal(len(labels)), labels)
+            mantissas, exponents = np.frexp(values)
+            digest.update(mantissas.astype(np.float32).tobytes() + exponents.tobytes())
+        return f"{weights[index].name}#{digest.hexdigest()[:12]}"
+
+
+def _or(value: Any, default: Any) -> Any:
+    return default if value is None else value
+
+
+def _as_given(name: str, value: Any) -> Any:
+    return value
+
+
+def _limit(what: str, count: int, most: int) -> None:
+    if count > most:
+        raise InputError(f"A run is limited to {most:,} {what}; you asked for {count:,}.")
+
+
+def _methods(asked: dict[str, Any]) -> tuple[str, ...]:
+    """The methods in their fixed order. A parameter that none of them reads is refused."""
+    given = checks.grid("method", asked["method"], checks.choice, options=METHODS)
+    with_pca = ("pca", "pca-online", "pca-sgd")
+    readers = {"weight": with_pca, "hebb": with_pca, "eta": METHODS[2:], "switch": METHODS[3:]}
+    for name, methods in readers.items():
+        if asked[name] is not None and not set(methods) & set(given):
+            raise InputError(
+                f"`{name}` has no effect on {' or '.join(given)}. Drop it, or add "
+                f"{' or '.join(methods)} to `method`."
+            )
+    return tuple(method for method in METHODS if method in given)
+
+
+def _weights(given: tuple[Any, ...], machine: Machine) -> tuple[Weight, ...]:
+    weights = tuple(weight_function(each, machine) for each in given)
+    names = [weight.name for weight in weights]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"`weight` holds {name} twice; give each once, under its own name.")
+    return weights
+
+
+def _warn_of_idle_choices(settings: tuple[Setting, ...]) -> None:
+    notes = set()
+    for setting in settings:
+        if setting.weight and setting.hebb == "two-pass" and not setting.weight.uses_field:
+            notes.add(
+                f"`hebb` two-pass changes nothing for the weight {setting.weight.name}, which does "
+                "not use the Hebb field."
+            )
+        if setting.switch is not None and setting.switch >= setting.alphas[-1]:
+            notes.add(
+                f"pca-sgd turns to descent at α = {setting.switch:g}, so here it equals pca. "
+                "Raise `alpha` or lower `switch`."
+            )
+    for note in sorted(notes):
+        warnings.warn(note, stacklevel=5)
