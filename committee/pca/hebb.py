@@ -41,7 +41,8 @@ class Hebb:
 
 def as_block(inputs: np.ndarray, values: np.ndarray, N: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows and one value for each, as the kernels take them. Kernels check no bounds, so we do."""
-    inputs, values = np.require(inputs, np.float32, "CW"), np.require(values, np.float64, "CW")
+    inputs = np.require(inputs, np.float32, ["C", "W"])
+    values = np.require(values, np.float64, ["C", "W"])
     if values.ndim != 1 or inputs.shape != (len(values), N):
         raise ValueError(f"expected shapes (P, {N}) and (P,), not {inputs.shape}, {values.shape}")
     return inputs, values

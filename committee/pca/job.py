@@ -135,5 +135,5 @@ def _compile(kind: str, methods: tuple[str, ...]) -> None:
     """Train a tiny network, so that every kernel of these methods is ready before threads start."""
     machine = Machine(3, kind)
     weight = None if methods == ("sgd",) else weight_function(None, machine)
-    setting = Setting(machine, 4, weight, weight and "online", methods, (2.0,), 0.1, 1.0)
+    setting = Setting(machine, 4, weight, None, methods, (2.0,), 0.1, 1.0)
     Training(setting, 0, 0, "", Monitor()).run()

@@ -13,7 +13,7 @@ from committee.pca.units import activate
 
 @dataclass(frozen=True)
 class Student:
-    """A committee of units erf(J_i·ξ), or sign(J_i·ξ): the `vectors` (N, K) include the steepness."""
+    """Units erf(J_i·ξ), or sign(J_i·ξ): the `vectors` (N, K) include the steepness."""
 
     vectors: np.ndarray
     sign_units: bool = False
@@ -34,7 +34,7 @@ def overlaps(basis: np.ndarray, teacher: np.ndarray) -> tuple[float, float]:
 
 
 def generalization_error(student: Student, examples: Examples, tick: Callable[[], None]) -> float:
-    """Half the mean squared error of a soft machine, or a hard machine's chance of a wrong label."""
+    """Half the mean squared error (soft), or the chance of a wrong label (hard)."""
     if examples.machine.hard:
         return _wrong_labels(student, examples, tick)
     machine, J = examples.machine, student.vectors
@@ -48,7 +48,7 @@ def _wrong_labels(student: Student, examples: Examples, tick: Callable[[], None]
     """Only the 2K fields of an input matter, so they are drawn from their joint normal law."""
     K = examples.machine.K
     count = 2**19 if K < 8 else 2**17
-    root = np.linalg.qr(np.hstack([examples.teacher, student.vectors]), mode="r")
+    root = np.linalg.qr(np.hstack([examples.teacher, student.vectors])).R
     root *= np.copysign(1, root.diagonal())[:, None]
     normals, wrong = np.empty((2048, len(root)), np.float32), 0
     for first in range(0, count, len(normals)):
@@ -59,6 +59,6 @@ def _wrong_labels(student: Student, examples: Examples, tick: Callable[[], None]
         else:
             activate(answers)
         labels = examples.machine.label(normals @ root[:, :K])
-        wrong += np.count_nonzero(answers.sum(axis=1) * labels <= 0)
+        wrong += int(np.count_nonzero(answers.sum(axis=1) * labels <= 0))
         tick()
     return wrong / count

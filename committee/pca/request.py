@@ -67,7 +67,7 @@ class Request:
         self.settings = tuple(self._settings())
         _warn_of_idle_choices(self.settings)
         uses_pca = self._methods != ("sgd",)
-        self.parameters = {
+        self.parameters: dict[str, Any] = {
             "K": self._Ks,
             "N": self._Ns,
             "machine": first.kind,

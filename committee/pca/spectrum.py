@@ -81,7 +81,7 @@ def _spread(covariance: WeightedCovariance) -> float:
 
 
 def _project_out(work: np.ndarray, W: np.ndarray) -> None:
-    """Make W an eigenvector below all others. At 0, as plain projection leaves it, it could lead."""
+    """Make W an eigenvector below all others. At 0, where a projection puts it, it may lead."""
     N, image = len(W), work @ W
     floor = -2 * (np.linalg.norm(work) or 1.0)
     partner = image - (W @ image + floor) / 2 * W

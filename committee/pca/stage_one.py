@@ -40,20 +40,26 @@ class StageOne:
             "bins": self._covariance.bins,
         }
 
-    def reach(self, P: int, progress: Progress) -> tuple[Hebb, WeightedCovariance]:
-        """The result of the first P examples, to be used before the next call."""
+    def advance(self, P: int, progress: Progress) -> None:
+        """Walk on to the last whole block within the first P examples."""
         begun, whole = self._position, P - P % block_size(self._examples.N)
         for inputs, labels in self._examples.blocks(begun, whole):
             self._learn(self._hebb, self._covariance, inputs, labels, self._position)
             self._position += len(labels)
-            progress(0.0 if self._two_pass else (self._position - begun) / (P - begun))
+            progress((self._position - begun) / (P - begun))
+
+    def reach(self, P: int, progress: Progress) -> tuple[Hebb, WeightedCovariance]:
+        """The result of the first P examples, to be used before the next call."""
+        share = 0.05 if self._two_pass else 1.0
+        self.advance(P, lambda fraction: progress(share * fraction))
+        whole = self._position
         hebb = Hebb(self._examples.N)
         hebb.total[:] = self._hebb.total
         covariance = self._covariance if self._two_pass else self._covariance.copy()
         for inputs, labels in self._examples.blocks(whole, P):
             self._learn(hebb, covariance, inputs, labels, whole)
         if self._two_pass:
-            self._second_pass(hebb, P, progress)
+            self._second_pass(hebb, P, lambda fraction: progress(share + (1 - share) * fraction))
         return hebb, covariance
 
     def replay(self, hebb: Hebb, P: int, count: int) -> Iterator[tuple[np.ndarray, ...]]:

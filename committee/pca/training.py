@@ -57,7 +57,7 @@ class Setting:
             if self.descends(alpha, method):
                 costs.append(P * N * (1.5 + K / 2))
                 continue
-            new = P if self.hebb == "two-pass" and P > reached else P - reached
+            new = P if self.hebb == "two-pass" and reached < P else P - reached
             fit = min(P, fit_examples(K)) * (3 * N + 500 * K)
             costs.append(new * N * (3 + N / 100) + N**3 / 8 + fit)
             reached = P
@@ -72,12 +72,10 @@ class Training:
         self._examples = Examples(setting.machine, setting.N, seed, sample_id)
         self._subspace: Subspace | None = None
         self._handover: State = monitor.saved.get("handover", {})
-        self._stage = setting.weight and StageOne(
-            self._examples,
-            setting.weight,
-            setting.hebb == "two-pass",
-            monitor.saved.get("stage_one", {}),
-        )
+        self._stage: StageOne | None = None
+        if setting.weight is not None:
+            two_pass, saved = setting.hebb == "two-pass", monitor.saved.get("stage_one", {})
+            self._stage = StageOne(self._examples, setting.weight, two_pass, saved)
         self._keys = {
             "run_id": run_id,
             "K": setting.machine.K,

@@ -1,0 +1,60 @@
+"""What `committee pca` prints when it ends."""
+
+import math
+
+import pandas as pd
+
+from committee.pca.summary import THEORY_KEYS, summarise, theory_for
+from committee.plots.pca import describe, learning_curves
+from committee.runs import Run
+
+from .running import show_files
+from .terminal import say, show_table
+
+MAX_ROWS, MAX_CURVES = 16, 4
+
+
+def report(run: Run) -> None:
+    if not run.done:
+        say(f"No sample is finished yet in {run.folder}")
+        return
+    means = summarise(run)
+    alphas = sorted(set(means["alpha"]))
+    alphas = alphas[:: -math.ceil(len(alphas) / MAX_ROWS)][::-1]
+    theory = theory_for(means, alphas)
+    title, curves = describe(means)
+    say(f"{title[0].upper()}{title[1:]}, {len(run.done):,} sample{'s' * (len(run.done) != 1)}")
+    for label, rows in curves[:MAX_CURVES]:
+        say()
+        _show_curve(label, rows[rows["alpha"].isin(alphas)], theory)
+    say()
+    if len(curves) > MAX_CURVES:
+        say(f"The tables and the figure hold {len(curves) - MAX_CURVES:,} more such curves.")
+    show_files(run, learning_curves(means, theory), "curves.png")
+
+
+def _show_curve(label: str, rows: pd.DataFrame, theory: pd.DataFrame | None) -> None:
+    columns = {"α": [f"{alpha:g}" for alpha in rows["alpha"]]}
+    heading = [label] if label else []
+    if theory is not None and rows["method"].iloc[0] in ("pca", "pca-online"):
+        keys = [*THEORY_KEYS, "alpha"]
+        rows = rows.astype({"K": float}).merge(theory, "left", keys, suffixes=("", "_theory"))
+    if predicted := "alpha_c" in rows and rows["alpha_c"].notna().any():
+        heading.append(f"threshold in theory α_c = {rows['alpha_c'].max():.4g}")
+    for symbol, name in (("ρ", "rho"), ("ε", "eps_g")):
+        columns[symbol] = list(map(_number, rows[name], rows[f"{name}_error"]))
+        if predicted:
+            columns[f"{symbol} theory"] = list(map(_number, rows[f"{name}_theory"]))
+    if rows["K_found"].notna().any():
+        found = zip(rows["K_found"], rows["samples"], strict=True)
+        columns["K found"] = [f"{right:.0f} of {samples}" for right, samples in found]
+    if heading:
+        say("; ".join(heading))
+    show_table(list(columns), zip(*columns.values(), strict=True))
+
+
+def _number(value: float, error: float = math.nan) -> str:
+    if math.isnan(value):
+        return "-"
+    form = ".1e" if 0 < value < 1e-3 else ".4f"
+    return f"{value:{form}}" if math.isnan(error) else f"{value:{form}} ± {error:{form}}"
