@@ -113,14 +113,14 @@ def _show_verdict(run: Run) -> None:
         chunk.drop_duplicates() for chunk in run.chunks("thermal", ["converged", "round_trips"])
     )
     failed = samples.sample_id[~samples.converged].nunique()
-    trips = f"{samples.round_trips.min():,} to {samples.round_trips.max():,} round trips"
+    span = dict.fromkeys([samples.round_trips.min(), samples.round_trips.max()])
+    trips = " to ".join(f"{count:,}" for count in span) + " round trips"
     if not failed:
         say(f"Converged: every sample made {trips}, and random and teacher starts agree.")
     else:
-        say(
-            f"NOT CONVERGED: {failed:,} of {len(run.done):,} samples did not reach equilibrium ({trips})."
-        )
+        say(f"NOT CONVERGED: {failed:,} of {len(run.done):,} samples did not reach equilibrium.")
         say("They are in the means above, and have converged = False in the table.")
+        say(f"Each sample made {trips}, and needs at least two for each rung of its ladder.")
         factor = 4 if samples.round_trips.median() >= 20 else 10
         more = factor * max(run.parameters["sweeps"])
         say(f"Raise --sweeps, say to {more}. If round trips stay rare, use --free-energy.")
@@ -135,9 +135,7 @@ def _show_branches(means: pd.DataFrame) -> None:
         )
         say("cancelled. They have left_branch = True, and are not in the means above.")
     if short := means.unconverged.sum():
-        say(
-            f"NOT CONVERGED: {short:,} of {total:,} integrations were too short to trust their errors."
-        )
+        say(f"NOT CONVERGED: {short:,} of {total:,} integrations were too short to trust.")
         say("They are in the means above, and have converged = False. Raise --sweeps.")
     say("Each βf is for one choice of the pinned units; 'committee analyze' finds the crossings.")
     say()

@@ -135,5 +135,5 @@ def show_files(run: "Run", figure: "Figure", name: str) -> None:
     from committee.plots.style import save
 
     assert run.folder is not None
-    say(f"Tables: {run.folder}{os.sep}{{{','.join(run.tables)}}}.parquet")
+    say(f"Tables: {', '.join(f'{table}.parquet' for table in run.tables)} in {run.folder}")
     say(f"Figure: {save(figure, run.folder / name)}")

@@ -32,10 +32,15 @@ class Cell:
         return max(point.examples for point in self.points)
 
     @property
+    def always_right(self) -> bool:
+        """Whether the pinned units are a majority, so that E = 0 whatever the others do."""
+        return 2 * self.pinned > self.h
+
+    @property
     def cost(self) -> float:
         """In rough proportion to the time that a sample takes."""
-        blocks = self.h * max(self.sweeps, 1) * len(self.points)
-        return blocks * block_nanoseconds(self.N, self.examples // 2)
+        blocks = (0.1 if self.always_right else self.h - self.pinned) * max(self.sweeps, 1)
+        return blocks * len(self.points) * block_nanoseconds(self.N, self.examples // 2)
 
     def start_engine(self, sample_id: int, start: str, monitor: Monitor, *key: float) -> Engine:
         """A chain on the sample's teacher and examples. Its own streams also depend on `key`."""

@@ -44,30 +44,26 @@ class Exact(Protocol):
         self._free = cell.h - cell.pinned
         self._low = min(cell.N, LOW_BITS)
         self._loads = np.unique([point.examples for point in cell.points])
-        if not self._always_right and self._free * cell.N > limits.MAX_ENUMERATED:
+        if not self.cell.always_right and self._free * cell.N > limits.MAX_ENUMERATED:
             raise InputError(
                 f"`exact` would sum over 2^{self._free * cell.N} states at `h` {cell.h} and `N` "
                 f"{cell.N}; its limit is {limits.MAX_ENUMERATED} free weights. Lower `N`, or use "
                 "`tempering`."
             )
 
-    @property
-    def _always_right(self) -> bool:
-        return 2 * self.cell.pinned > self.cell.h
-
     def working_bytes(self) -> int:
         return (self.cell.examples + 1) * (32 * len(self._loads) + (3 << self._low)) + 30_000_000
 
     def compile(self) -> None:
         draw_problem(self.cell.N, 0)
-        if not self._always_right:
+        if not self.cell.always_right:
             self._add(self._inputs(np.arange(0)), np.zeros((0, 0, 0)), 0, 0)
 
     def sample(self, sample_id: int, monitor: Monitor) -> Tables:
         count = len(self.cell.points)
         log_z = np.full(count, self._free * self.cell.N * math.log(2))
         energy, eps_g, zero = np.zeros((3, count))
-        if not self._always_right:
+        if not self.cell.always_right:
             sums = self._sum_states(sample_id, monitor)
             for index, point in enumerate(self.cell.points):
                 states, errors = sums[np.searchsorted(self._loads, point.examples)].T

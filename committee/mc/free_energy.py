@@ -105,7 +105,7 @@ class FreeEnergy(Protocol):
         eps = seen.eps_g[-len(energy) :]
         error = np.sqrt(sums["variance"])
         # A series that shows no excitation bounds its mean only to about one count.
-        unseen = 0.0 if 2 * cell.pinned > cell.h else 1 / len(energy)
+        unseen = 0.0 if cell.always_right else 1 / len(energy)
         return [
             energy.mean(),
             math.hypot(mean_error(energy[None]), unseen * bool(point.examples)),
@@ -130,7 +130,7 @@ class FreeEnergy(Protocol):
     def _strays(self, seen: Snapshots, beta: float) -> bool:
         """Whether a further unit froze or a pair cancelled, unless most units are pinned."""
         cell = self.cell
-        if beta == 0 or 2 * cell.pinned > cell.h:
+        if beta == 0 or cell.always_right:
             return False
         frozen, cancelled = model.count_frozen(seen.R), model.count_cancelled(seen.q, cell.h)
         return bool((frozen > cell.pinned).any() or cancelled.any())

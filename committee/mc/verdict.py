@@ -81,7 +81,7 @@ def tempering_tables(
     )
     eps = blocks[rungs, TEST_ERRORS] / (vectors * BITS)
     # A series that shows no excitation bounds its mean only to about one count.
-    unseen = 0.0 if 2 * cell.pinned > cell.h else 1 / draws
+    unseen = 0.0 if cell.always_right else 1 / draws
     thermal = thermal_table(
         cell,
         sample_id,

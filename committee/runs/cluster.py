@@ -3,7 +3,6 @@
 import logging
 import time
 from concurrent.futures import Future
-from importlib import metadata
 from typing import Any
 
 import committee
@@ -46,9 +45,10 @@ class Cluster(Backend):
             raise
 
     def _compare_versions(self) -> None:
-        found = self._client.run(metadata.version, "committee", on_error="return")
+        # A lambda travels by value, so it also runs on a worker that lacks this module.
+        found = self._client.run(lambda: __import__("committee").__version__, on_error="return")
         for worker, version in found.items():
-            if version != metadata.version("committee"):
+            if version != committee.__version__:
                 has = f"committee {version}" if isinstance(version, str) else "no committee"
                 raise InputError(
                     f"The worker {worker} has {has}, and this is {committee.__version__}. "

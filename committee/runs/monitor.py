@@ -84,7 +84,7 @@ class Supervisor:
     def tick(self, fraction: float, state: Callable[[], State]) -> None:
         self.fraction = fraction
         stop = self._stopping()
-        if self._save and fraction > 0 and (stop or time.monotonic() >= self._due):
+        if self._save and (stop or time.monotonic() >= self._due):
             self._save(state())
             self._due = time.monotonic() + self._interval
         if stop:
