@@ -13,6 +13,8 @@ from .command import Command
 COMMANDS: tuple[str, ...] = (
     "mc",
     "pca",
+    "fit",
+    "predict",
     "status",
     "theory",
 )

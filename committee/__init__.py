@@ -9,13 +9,27 @@ from typing import TYPE_CHECKING, Any
 from committee.errors import CommitteeError, InputError, RunError
 
 if TYPE_CHECKING:
+    from committee.pca.estimators import CommitteeClassifier, CommitteeRegressor
     from committee.runs import Run, load
 
 __version__ = "0.1.0"
-__all__ = ["CommitteeError", "InputError", "Run", "RunError", "load"]
+__all__ = [
+    "CommitteeClassifier",
+    "CommitteeError",
+    "CommitteeRegressor",
+    "InputError",
+    "Run",
+    "RunError",
+    "load",
+]
 
 _SUBPACKAGES = ("analysis", "mc", "pca", "plots", "reproduce", "runs", "theory")
-_HOMES = {"Run": "runs", "load": "runs"}
+_HOMES = {
+    "CommitteeClassifier": "pca.estimators",
+    "CommitteeRegressor": "pca.estimators",
+    "Run": "runs",
+    "load": "runs",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,16 @@
+"""Weighted PCA on users' own data: scikit-learn estimators, tables and saved models."""
+
+from committee.pca.estimators.from_tables import TableFit, fit_table, predict_table
+from committee.pca.estimators.models import CommitteeClassifier, CommitteeRegressor
+from committee.pca.estimators.stored import load_model
+from committee.tables.sources import TextFormat
+
+__all__ = [
+    "CommitteeClassifier",
+    "CommitteeRegressor",
+    "TableFit",
+    "TextFormat",
+    "fit_table",
+    "load_model",
+    "predict_table",
+]

@@ -1,0 +1,45 @@
+"""Column names as users type them: letter case, outer spaces and Unicode's forms do not matter."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+
+def tidy(text: str) -> str:
+    """Text without outer spaces, with accents in their usual form."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def folded(text: str) -> str:
+    return tidy(text).casefold()
+
+
+class Names:
+    """A header, in which a name is found by its exact spelling, or else in any letter case."""
+
+    def __init__(self, header: Sequence[str]):
+        self._exact: dict[str, list[int]] = {}
+        self._loose: dict[str, list[int]] = {}
+        for position, name in enumerate(header):
+            if tidy(name):
+                self._exact.setdefault(tidy(name), []).append(position)
+                self._loose.setdefault(folded(name), []).append(position)
+
+    def positions(self, name: str) -> list[int]:
+        return self._exact.get(tidy(name)) or self._loose.get(folded(name), [])
+
+
+def quoted(value: object) -> str:
+    """A user's text for a message, cut short if it is long."""
+    text = str(value)
+    return repr(text if len(text) <= 40 else text[:39] + "…")
+
+
+def listed(values: Iterable[object], most: int = 8) -> str:
+    """The first few `values`, quoted."""
+    items = list(values)
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(quoted, items[:most])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,49 @@
+"""Writing a table of results, in which users' text stays text even in a spreadsheet."""
+
+import re
+import warnings
+from pathlib import Path
+
+import pandas as pd
+
+from committee.errors import InputError
+from committee.runs.files import make_folder, write_bytes, write_frame
+from committee.tables.names import listed
+from committee.tables.sources import PARQUET
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
+_NUMBER = re.compile(r"[+-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a path to which `write_table` could not write."""
+    if path.is_dir() or path.suffix.lower() not in (*_SEPARATORS, *PARQUET):
+        raise InputError(f"`out` must be a file that ends in .csv, .tsv or .parquet; not {path}.")
+
+
+def write_table(path: Path, table: pd.DataFrame) -> Path:
+    """Write atomically, in the format of the path's ending."""
+    make_folder(path.parent)
+    if path.suffix.lower() in PARQUET:
+        return write_frame(path, table)
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    safe = table.assign(**{name: _defused(column) for name, column in texts.items()})
+    text = safe.to_csv(sep=_SEPARATORS[path.suffix.lower()], index=False, lineterminator="\n")
+    return write_bytes(path, text.encode())
+
+
+def _defused(column: pd.Series) -> pd.Series:
+    formulas = [
+        text
+        for text in column.unique()
+        if isinstance(text, str) and _FORMULA.match(text) and not _NUMBER.fullmatch(text)
+    ]
+    if not formulas:
+        return column
+    warnings.warn(
+        f"A spreadsheet would take {listed(formulas)} for a formula, so it is written with a ' in "
+        "front. Parquet keeps labels exactly.",
+        stacklevel=2,
+    )
+    return column.replace({text: f"'{text}" for text in formulas})
