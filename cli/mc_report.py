@@ -25,9 +25,6 @@ _TITLES = {
 def report(run: Run) -> None:
     from committee.plots.monte_carlo import plot_run
 
-    if not run.done:
-        say(f"No sample is finished yet in {run.folder}")
-        return
     means, protocol, along = summarise(run), run.parameters["protocol"], _axis(run)
     keys = ["h", "N", "alpha" if along == "temperature" else "temperature"]
     fixed = [key for key in keys if means[key].nunique() == 1]

@@ -123,9 +123,10 @@ def results_to_show(run: "Run") -> "Run":
         say(f"The same command carries on from {run.folder}")
         raise typer.Exit(UNFINISHED)
     whole = load(run.folder)
-    if not whole.complete and run.sample_ids != range(len(run.sample_ids) or 1):
-        say(f"This share is finished: {len(run.done):,} of the run's samples.")
-        say(f"{len(whole.done):,} of {len(whole.sample_ids):,} are in {run.folder}")
+    if not whole.complete:
+        say(f"This share is finished: {len(run.done):,} of {len(whole.sample_ids):,} samples.")
+        say(f"{len(whole.done):,} in all are now in {run.folder}")
+        say("The command that finishes the run also draws its figure; 'committee status' shows it.")
         raise typer.Exit
     return whole
 

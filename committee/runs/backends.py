@@ -2,15 +2,16 @@
 
 import pickle
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 
 from threadpoolctl import threadpool_limits
 
 import committee
-from committee.errors import RunError
+from committee.errors import InputError, RunError
 from committee.runs.checkpoints import Checkpoints
 from committee.runs.job import Job
 from committee.runs.monitor import Monitor, State, Stopped, Supervisor
+from committee.runs.resources import require_memory
 from committee.runs.tables import Tables
 
 
@@ -25,12 +26,13 @@ class Backend:
         try:
             self._payload = self.serialise(self._job)
         except (pickle.PicklingError, AttributeError) as error:
-            raise RunError(
+            raise InputError(
                 f"The job cannot be sent to other workers ({error}). "
                 "Define your own functions at the top level of a module."
             ) from error
 
-    def serialise(self, job: Job) -> bytes:
+    @staticmethod
+    def serialise(job: Job) -> bytes:
         return pickle.dumps(job)
 
     def capacity(self) -> int:
@@ -62,10 +64,17 @@ def run_sample(version: str, payload: bytes, sample_id: int, saved: State) -> Ta
             f"A worker has committee {committee.__version__}, and the run was started with "
             f"{version}. Install the same version everywhere."
         )
-    job: Job = pickle.loads(payload)
-    job.prepare()
+    job = _prepared(payload)
     with threadpool_limits(1, user_api="blas"):
         return job.sample(sample_id, Monitor(saved))
+
+
+@lru_cache(maxsize=1)
+def _prepared(payload: bytes) -> Job:
+    job: Job = pickle.loads(payload)
+    require_memory(job.memory(), "One sample", "Give the workers more.")
+    job.prepare()
+    return job
 
 
 class Threads(Backend):

@@ -1,8 +1,10 @@
 """Samples on a Dask cluster. We only connect to its scheduler, and listen on no port."""
 
 import logging
+import threading
 import time
-from concurrent.futures import Future
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from typing import Any
 
 import committee
@@ -12,7 +14,7 @@ from committee.runs.job import Job
 from committee.runs.tables import Tables
 
 TIMEOUT = 10.0
-"""Seconds for which a scheduler may stay silent."""
+"""Seconds for which a scheduler may stay silent when we connect; later, six times as long."""
 
 
 class Cluster(Backend):
@@ -30,50 +32,74 @@ class Cluster(Backend):
             ) from error
         self._address = address
         try:
-            self._client = distributed.Client(address, timeout=TIMEOUT, set_as_default=False)
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            self._client = _in_background(
+                distributed.Client, address, timeout=TIMEOUT, set_as_default=False
+            ).result(TIMEOUT)
+        except Exception as error:
             raise InputError(
-                f"No Dask scheduler answers at {address} ({error}). Check `scheduler`; "
-                "it looks like tcp://host:8786."
+                f"No Dask scheduler answers at {address} ({str(error) or 'timed out'}). "
+                "Check `scheduler`; it looks like tcp://host:8786."
             ) from error
         super().__init__(job, self._client.get_executor(pure=False), workers=1)
-        self._next_check = 0.0
+        self._ask_size()
         try:
             self._compare_versions()
         except BaseException:
-            self._client.close()
+            self.close([])
             raise
 
     def _compare_versions(self) -> None:
+        """Fail early for the workers that answer now. Each sample checks again where it runs."""
         # A lambda travels by value, so it also runs on a worker that lacks this module.
-        found = self._client.run(lambda: __import__("committee").__version__, on_error="return")
+        asked = _in_background(
+            self._client.run, lambda: __import__("committee").__version__, on_error="return"
+        )
+        wait([asked], TIMEOUT)
+        found = asked.result() if asked.done() and not asked.exception() else {}
         for worker, version in found.items():
-            if version != committee.__version__:
+            if isinstance(version, str | ImportError) and version != committee.__version__:
                 has = f"committee {version}" if isinstance(version, str) else "no committee"
                 raise InputError(
                     f"The worker {worker} has {has}, and this is {committee.__version__}. "
                     "Install the same version everywhere."
                 )
 
-    def serialise(self, job: Job) -> bytes:
+    @staticmethod
+    def serialise(job: Job) -> bytes:
         import cloudpickle  # comes with Dask, and can send a function defined in a notebook
 
         return bytes(cloudpickle.dumps(job))
 
+    def _ask_size(self) -> None:
+        self._asked, self._size = time.monotonic(), _in_background(self._client.nthreads)
+
     def check(self) -> None:
-        if time.monotonic() < self._next_check:
-            return
-        self._next_check = time.monotonic() + 1.0
-        try:
-            threads: dict[str, Any] = self._client.nthreads(callback_timeout=TIMEOUT)
-        except Exception as error:  # a lost connection surfaces in many forms
+        waited, answered = time.monotonic() - self._asked, self._size.done()
+        if self._size.exception() if answered else waited > 6 * TIMEOUT:
             raise RunError(
                 f"The Dask scheduler at {self._address} stopped answering. The finished samples "
-                "are saved; the same command carries on."
-            ) from error
-        self._workers = max(1, sum(threads.values()))
+                "are saved, and the same command carries on."
+            )
+        if answered:
+            self._workers = max(1, sum(self._size.result().values()))
+            if waited > 1:
+                self._ask_size()
 
     def close(self, futures: list[Future[Tables]]) -> None:
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        super().close(futures)
-        self._client.close(timeout=1)
+        """Leave the cluster, which drops our unfinished samples."""
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        wait([_in_background(self._client.close)], 0.5)
+
+
+def _in_background(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Future[Any]:
+    """Call Dask on a thread that can be abandoned: it waits for ever on a suspended scheduler."""
+    future: Future[Any] = Future()
+
+    def call() -> None:
+        try:
+            future.set_result(function(*args, **kwargs))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    return future

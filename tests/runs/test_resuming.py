@@ -1,0 +1,78 @@
+"""Whatever stops a run, the same call carries on to the rows of an undisturbed one."""
+
+import numpy as np
+import pytest
+
+from committee.mc import engine, tempering, walk_loop
+from committee.mc.job import MonteCarlo
+from committee.mc.parameters import check_parameters
+from committee.runs.checkpoints import Checkpoints
+from committee.runs.monitor import Monitor, Stopped
+from support.runs import MODES, assert_same_rows, run_mode, run_under_fire
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_sample_resumes_from_any_tick(mode, tmp_path, monkeypatch):
+    settings = {**MODES[mode], **({"N": 9} if mode == "exact" else {})}
+    job = MonteCarlo(check_parameters(mode, seed=0, **settings))
+    expected = job.sample(1, Monitor())
+    for module in (engine, tempering):
+        monkeypatch.setattr(module, "CALL_NANOSECONDS", 2e4)
+    checkpoints, rng = Checkpoints(tmp_path, job.run_id), np.random.default_rng(0)
+    checkpoints.clear(set())
+    countdown, stops, fractions = 0, 0, []
+
+    def tick(fraction, state):
+        nonlocal countdown
+        fractions.append(fraction)
+        if (countdown := countdown - 1) == 0:
+            checkpoints.save(1, state())
+            raise Stopped
+
+    while True:
+        countdown = 9 if mode == "exact" else rng.integers(2, 16)
+        try:
+            result = job.sample(1, Monitor(checkpoints.load(1), tick))
+            break
+        except Stopped:
+            stops += 1
+    assert stops >= 2
+    assert 0 <= min(fractions) <= 0.5 < max(fractions) <= 1
+    for name, table in expected.items():
+        assert result[name].to_pandas().to_csv() == table.to_pandas().to_csv()
+
+
+def test_counting_many_examples_takes_several_calls_and_changes_nothing():
+    N, P = 1001, 512 * 700
+    assert walk_loop.RECOUNT_WORK < 3 * N * 700
+    at_once, stepwise = (engine.Engine(3, N, P, 0, 0) for _ in range(2))
+    for each in (at_once, stepwise):
+        each.draw_problem(0, 0, lambda: None)
+        each.randomise(0)
+    stepwise.energy(P // 2)
+    assert at_once.energy(P) == stepwise.energy(P)
+    assert at_once.energy(P) / P == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("mode", "size"),
+    [("hysteresis", {"sweeps": 8000}), ("tempering", {"sweeps": 1500}), ("pca", {"N": 90})],
+)
+def test_sigkill_at_random_moments_loses_no_row(mode, size, tmp_path):
+    expected = run_mode(mode, samples=40, **size)
+    kills = run_under_fire(mode, np.random.default_rng(0), 3, 0.3, samples=40, out=tmp_path, **size)
+    assert kills > 0
+    assert_same_rows(run_mode(mode, samples=40, out=tmp_path, **size), expected)
+    assert not list(tmp_path.glob("_checkpoints/*"))
+    assert not list(tmp_path.glob("*.parquet/.*"))
+
+
+def test_max_time_stops_inside_a_sample_and_keeps_its_work(tmp_path):
+    settings = {"samples": 1, "sweeps": 1_000_000_000, "snapshots": 1, "out": tmp_path}
+    run_mode("hysteresis", samples=1)
+    positions = []
+    for _ in range(2):
+        run = run_mode("hysteresis", max_time=1, **settings)
+        assert (run.complete, run.missing, len(run.steps)) == (False, [0], 0)
+        positions.append(Checkpoints(tmp_path, run.run_id).load(0)["cell"]["position"])
+    assert 0 < positions[0] < positions[1]
