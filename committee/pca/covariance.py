@@ -8,20 +8,22 @@ import numpy as np
 from committee.jit import kernel
 from committee.pca import lapack
 from committee.pca.hebb import as_block
+from committee.pca.vectors import use_widest_vectors
 
 _BINS = 2**16
+_KEEP = np.float32(1)
 
 
 def block_size(N: int) -> int:
-    """Rows to add at a time: enough for `syrk`'s full speed, and done in about 0.1 s or less."""
-    return min(max(8_000_000_000 // N**2, 32), 2048)
+    """Rows to add at a time: enough to make the float64 sum cheap, and done in about 0.1 s."""
+    return min(max(10_000_000_000 // N**2, 32), 4096)
 
 
 class WeightedCovariance:
     """Accumulates blocks of weighted examples: float32 within a block, float64 in the total.
 
     Attributes:
-        total: Σ F ξ ξᵀ, of shape (N, N); only its lower triangle is kept.
+        total: Σ F ξ ξᵀ, of shape (N, N); only its upper triangle is kept.
         bins: how many weights fell into each bin and their sum, of shape (2^16, 2). A weight's bin
             is the upper half of its float32 bits, so bins are under 1% wide at any scale.
     """
@@ -30,18 +32,22 @@ class WeightedCovariance:
         self.total = np.zeros((N, N))
         self.bins = np.zeros((_BINS, 2))
         self._block_total = np.zeros((N, N), np.float32)
-        self._scaled = np.empty((block_size(N), N), np.float32)
 
     @property
     def count(self) -> int:
         """P, the examples added so far."""
         return int(self.bins[:, 0].sum())
 
-    def add(self, inputs: np.ndarray, weights: np.ndarray) -> None:
-        """Add any number of `inputs` (P, N) with their finite `weights` (P,)."""
-        N, size = len(self.total), len(self._scaled)
+    def add(self, inputs: np.ndarray, weights: np.ndarray, *, overwrite: bool = False) -> None:
+        """Add any number of `inputs` (P, N) with their finite `weights` (P,).
+
+        With `overwrite` the inputs serve as work space, which saves a copy.
+        """
+        N = len(self.total)
+        size = block_size(N)
         for start in range(0, len(inputs), size):
-            self._add_block(*as_block(inputs[start:][:size], weights[start:][:size], N))
+            rows = np.array(inputs[start:][:size], np.float32, copy=None if overwrite else True)
+            self._add_block(*as_block(rows, np.array(weights[start:][:size]), N))
 
     def matrix(self) -> np.ndarray:
         """C, as a new symmetric array."""
@@ -60,51 +66,62 @@ class WeightedCovariance:
         twin.total, twin.bins = self.total.copy(), self.bins.copy()
         return twin
 
-    def _add_block(self, inputs: np.ndarray, weights: np.ndarray) -> None:
-        N, scaled = len(self.total), self._scaled
-        positive, negative = _sort_by_sign(inputs, weights, scaled, self.bins)
-        # Fortran sees our rows as columns, and our lower triangle as its upper one.
-        for sign, rows in ((1, scaled[:positive]), (-1, scaled[len(scaled) - negative :])):
-            alpha, beta = np.float32(sign), np.float32(1)
-            lapack.call("ssyrk", "U", "N", N, len(rows), alpha, rows, N, beta, self._block_total, N)
-        _move_triangle(self._block_total, self.total)
+    def _add_block(self, rows: np.ndarray, weights: np.ndarray) -> None:
+        N, block = len(self.total), self._block_total
+        positive, nonzero = _sort_and_scale(rows, weights, self.bins)
+        for sign, part in ((1, rows[:positive]), (-1, rows[positive:nonzero])):
+            # Fortran sees our rows as columns, and our upper triangle as its lower one.
+            lapack.call("ssyrk", "L", "N", N, len(part), np.float32(sign), part, N, _KEEP, block, N)
+        _move_triangle(block, self.total)
 
 
 @kernel()
-def _sort_by_sign(
-    inputs: np.ndarray, weights: np.ndarray, scaled: np.ndarray, bins: np.ndarray
-) -> tuple[int, int]:
-    """Put √|F| ξ at the top of `scaled` if F > 0 and at its bottom if F < 0; count both."""
-    positive = negative = 0
-    for mu in range(len(weights)):
-        weight = weights[mu]
+def _sort_and_scale(rows: np.ndarray, weights: np.ndarray, bins: np.ndarray) -> tuple[int, int]:
+    """Turn rows into √|F| ξ, first those with F > 0, then those with F < 0; say where each ends.
+
+    A block is larger than the cache, so this works in place and touches most rows only once.
+    """
+    use_widest_vectors()
+    count, N = rows.shape
+    for weight in weights:
         index = np.float32(weight).view(np.uint32) >> 16
         bins[index, 0] += 1
         bins[index, 1] += weight
-        if weight > 0:
-            target = scaled[positive]
-            positive += 1
-        elif weight < 0:
-            negative += 1
-            target = scaled[len(scaled) - negative]
-        else:
+    low, high = 0, count - 1
+    while low <= high:
+        if weights[low] <= 0 < weights[high]:
+            weights[low], weights[high] = weights[high], weights[low]
+            first, last = rows[low], rows[high]
+            up, down = np.float32(math.sqrt(weights[low])), np.float32(math.sqrt(-weights[high]))
+            for i in range(N):
+                first[i], last[i] = up * last[i], down * first[i]
+            low, high = low + 1, high - 1
             continue
-        row, root = inputs[mu], np.float32(math.sqrt(abs(weight)))
-        for i in range(len(row)):
-            target[i] = root * row[i]
-    return positive, negative
+        mu = low if weights[low] > 0 else high
+        low, high = (low + 1, high) if weights[low] > 0 else (low, high - 1)
+        row, root = rows[mu], np.float32(math.sqrt(abs(weights[mu])))
+        for i in range(N if weights[mu] else 0):
+            row[i] *= root
+    nonzero = low
+    for mu in range(low, count):
+        if weights[mu] < 0:
+            for i in range(N if nonzero < mu else 0):
+                rows[nonzero, i] = rows[mu, i]
+            nonzero += 1
+    return low, nonzero
 
 
 @kernel()
 def _move_triangle(block: np.ndarray, total: np.ndarray) -> None:
     for i in range(len(total)):
-        for j in range(i + 1):
-            total[i, j] += block[i, j]
-            block[i, j] = 0
+        source, target = block[i, i:], total[i, i:]
+        for j in range(len(target)):
+            target[j] += source[j]
+            source[j] = 0
 
 
 @kernel()
-def _mirror(lower: np.ndarray, factor: float, full: np.ndarray) -> None:
-    for i in range(len(lower)):
-        for j in range(i + 1):
-            full[i, j] = full[j, i] = factor * lower[i, j]
+def _mirror(upper: np.ndarray, factor: float, full: np.ndarray) -> None:
+    for i in range(len(upper)):
+        for j in range(i, len(upper)):
+            full[i, j] = full[j, i] = factor * upper[i, j]

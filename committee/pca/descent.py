@@ -57,12 +57,13 @@ def default_eta(machine: Machine) -> float:
 def descend(walk: Walk, examples: Examples, eta: float) -> None:
     """J_i += (η/N)(τ − output) h'(J_i·ξ) ξ/√K, for each example of the walk.
 
-    η is `eta`, but falls linearly to 0 over the last fifth of the walk, or its last 4KN examples if
-    that is more. A hard machine's output is sign f, so the loss is the perceptron's, max(0, −τf).
+    η is `eta`, but falls linearly to 0 over the last fifth of the walk, or the stream's last 4KN
+    examples if that is more. A hard machine's output is sign f, so the loss is the
+    perceptron's, max(0, −τf).
     """
     machine = examples.machine
     rate = eta * _AMPLITUDE_AT_ONE**2 / (machine.l * examples.N * math.sqrt(machine.K))
-    cooling = max(len(walk.span) / 5, 4 * walk.units.size)
+    cooling = max(len(walk.span) / 5, min(4 * walk.units.size, walk.span.stop))
     for inputs, labels, left in walk.blocks(examples):
         rates = rate * np.minimum(left / cooling, 1)
         _gradient_steps(walk.units, inputs, labels, rates, machine.l, machine.hard)

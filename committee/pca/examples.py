@@ -5,13 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from committee.jit import kernel
+from committee.jit import helper, kernel
 from committee.pca.covariance import block_size
+from committee.pca.hebb import Hebb, learn_in_order
 from committee.pca.normals import fill_normals, stream_key
 from committee.pca.units import erf_and_slope
+from committee.pca.vectors import aligned, project, use_widest_vectors
 from committee.theory.pca import Machine
 
 _TEACHER, _INPUTS, _STUDENT, _TEST = range(4)
+_TILE = 2**16
+"""Numbers that are drawn and then labelled while they are still in the cache."""
 _ROUNDING = 2e-5
 """Well above the error of a field in float32, which depends on the CPU and on the block's size."""
 
@@ -29,8 +33,9 @@ class Examples:
         self._seeds = np.random.SeedSequence(seed, spawn_key=(machine.K, N, sample_id)).spawn(4)
         self._key, self.test_key = stream_key(self._seeds[_INPUTS]), stream_key(self._seeds[_TEST])
         self.teacher = np.linalg.qr(self._random_vectors(_TEACHER)).Q
-        self._rounded = np.ascontiguousarray(self.teacher, np.float32)
-        self._inputs = np.empty((block_size(N), N), np.float32)
+        self._vectors = aligned(machine.K, N), self.teacher.T.copy()
+        self._vectors[0][:] = self.teacher.T
+        self._inputs = aligned(block_size(N), N)
 
     def random_student(self) -> np.ndarray:
         """K vectors of about unit length that know nothing of the teacher, of shape (N, K)."""
@@ -43,16 +48,19 @@ class Examples:
 
         A block holds at `most` so many, and overwrites the inputs of the one before.
         """
-        machine, size = self.machine, min(len(self._inputs), most or last - first or 1)
-        factor = machine.l / math.sqrt(machine.K)
+        return (block[:2] for block in self.teach(Hebb(0), first, last, most))
+
+    def teach(
+        self, hebb: Hebb, first: int, last: int, most: int | None = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """`blocks`, each with the fields of `hebb.learn`. Doing both at once saves reading it."""
+        machine, size = self.machine, min(len(self._inputs), most or len(self._inputs))
+        units = machine.lam, machine.l / math.sqrt(machine.K), machine.hard
         for start in range(first, last, size):
             inputs = self._inputs[: min(size, last - start)]
-            labels = np.empty(len(inputs))
-            fill_normals(self._key, start, inputs)
-            _label(inputs @ self._rounded, machine.lam, factor, machine.hard, labels)
-            if (unsure := np.isnan(labels)).any():
-                labels[unsure] = machine.label(inputs[unsure] @ self.teacher)
-            yield inputs, labels
+            labels, fields = np.empty((2, len(inputs)))
+            _draw(self._key, start, self._vectors, units, hebb.total, inputs, labels, fields)
+            yield inputs, labels, fields
 
     def _random_vectors(self, purpose: int) -> np.ndarray:
         vectors = np.empty((self.machine.K, self.N), np.float32)
@@ -60,21 +68,63 @@ class Examples:
         return vectors.T.astype(float)
 
 
+@kernel()
+def _draw(
+    key: np.ndarray,
+    first: int,
+    teacher: tuple[np.ndarray, np.ndarray],
+    units: tuple[float, float, bool],
+    hebb: np.ndarray,
+    inputs: np.ndarray,
+    labels: np.ndarray,
+    fields: np.ndarray,
+) -> None:
+    count, N = inputs.shape
+    size = max(_TILE // N // 16, 1) * 16
+    for start in range(0, count, size):
+        end = min(start + size, count)
+        fill_normals(key, first + start, inputs[start:end])
+        _label(inputs[start:end], teacher, units, labels[start:end])
+        learn_in_order(hebb, inputs[start:end], labels[start:end], fields[start:end])
+
+
 @kernel(fastmath={"reassoc", "contract"})
-def _label(fields: np.ndarray, lam: float, factor: float, hard: bool, labels: np.ndarray) -> None:
-    """Labels from the float32 fields (P, K), or NaN where their rounding could flip a sign."""
+def _label(
+    inputs: np.ndarray,
+    teacher: tuple[np.ndarray, np.ndarray],
+    units: tuple[float, float, bool],
+    labels: np.ndarray,
+) -> None:
+    """Labels from fields in float32, or in float64 where the rounding could flip a sign."""
+    use_widest_vectors()
+    (rounded, exact), (lam, factor, hard) = teacher, units
+    K = len(exact)
+    fields = np.empty((len(labels), K), np.float32)
+    project(inputs, rounded, fields)
     for mu in range(len(labels)):
         output, doubt = 0.0, 1e-6
         if math.isinf(lam):
-            for y in fields[mu]:
-                output += math.copysign(1.0, y)
-                doubt = math.inf if abs(y) < _ROUNDING else doubt
+            for j in range(K):
+                output += math.copysign(1.0, fields[mu, j])
+                doubt = math.inf if abs(fields[mu, j]) < _ROUNDING else doubt
         else:
-            for j in range(fields.shape[1]):
+            for j in range(K):
                 answer, slope = erf_and_slope(lam * fields[mu, j])
                 output += answer
                 doubt += lam * _ROUNDING * abs(slope)
         if math.isinf(doubt) or (hard and abs(output) < doubt):
-            labels[mu] = math.nan
-        else:
-            labels[mu] = math.copysign(1.0, output) if hard else factor * output
+            output = _exact_output(inputs[mu], exact, lam, hard)
+        labels[mu] = math.copysign(1.0, output) if hard else factor * output
+
+
+@helper
+def _exact_output(row: np.ndarray, teacher: np.ndarray, lam: float, hard: bool) -> float:
+    """Σ erf(λy). Where saturated units tie, the least saturated one loses the vote for its side."""
+    output, least = 0.0, math.inf
+    for j in range(len(teacher)):
+        field = 0.0
+        for i in range(len(row)):
+            field += row[i] * teacher[j, i]
+        output += math.erf(lam * field)
+        least = field if abs(field) < abs(least) else least
+    return -least if hard and abs(output) < 1e-14 else output

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from committee.jit import kernel
+from committee.pca.vectors import use_widest_vectors
 
 
 class Hebb:
@@ -28,7 +29,7 @@ class Hebb:
         """Add examples in order, and return the field x = W·ξ that each had just before."""
         inputs, labels = as_block(inputs, labels, len(self.total))
         fields = np.empty(len(labels))
-        _learn(self.total, inputs, labels, fields)
+        learn_in_order(self.total, inputs, labels, fields)
         return fields
 
     def leave_one_out(self, inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -49,7 +50,11 @@ def as_block(inputs: np.ndarray, values: np.ndarray, N: int) -> tuple[np.ndarray
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _learn(total: np.ndarray, inputs: np.ndarray, labels: np.ndarray, fields: np.ndarray) -> None:
+def learn_in_order(
+    total: np.ndarray, inputs: np.ndarray, labels: np.ndarray, fields: np.ndarray
+) -> None:
+    """The kernel of `Hebb.learn`."""
+    use_widest_vectors()
     for mu in range(len(labels)):
         row, label = inputs[mu], labels[mu]
         overlap = square = 0.0
@@ -64,6 +69,7 @@ def _learn(total: np.ndarray, inputs: np.ndarray, labels: np.ndarray, fields: np
 def _leave_one_out(
     total: np.ndarray, inputs: np.ndarray, labels: np.ndarray, fields: np.ndarray
 ) -> None:
+    use_widest_vectors()
     for mu in range(len(labels)):
         row, label = inputs[mu], labels[mu]
         overlap = square = whole = 0.0

@@ -12,10 +12,12 @@ import numpy as np
 from numpy import float32, int32, uint64
 
 from committee.jit import helper, kernel
+from committee.pca.vectors import use_widest_vectors
 
 _GOLDEN = uint64(0x9E3779B97F4A7C15)
 _ROOT_HALF_BITS = int(float32(math.sqrt(0.5)).view(int32))
 _MANTISSA_BITS = 23
+_RADIANS = float32(math.pi * 2.0**-32)
 
 # Coefficients in x², highest first, of −4 artanh(x)/x, sin(x)/x and cos(x).
 _ARTANH = tuple(float32(-4 / (2 * n + 1)) for n in reversed(range(4)))
@@ -58,24 +60,25 @@ def _radius(word: int32) -> float32:
 @kernel()
 def fill_normals(key: np.ndarray, first: int, rows: np.ndarray) -> None:
     """Fill `rows` (count, N), float32, with the rows of a stream from number `first` on."""
+    use_widest_vectors()
     count, N = rows.shape
     pairs = (N + 1) // 2
-    words = np.empty(pairs, uint64)
+    words, radii = np.empty(pairs, uint64), np.empty(pairs, float32)
     halves = words.view(int32)
-    cosines, sines = np.empty(pairs, float32), np.empty(pairs, float32)
+    turns = halves[pairs:]
     for mu in range(count):
         counter = _mix(_mix(key[0] + uint64(first + mu) * _GOLDEN) ^ key[1])
         for j in range(pairs):
             counter += _GOLDEN
             words[j] = _mix(counter)
         for j in range(pairs):
-            radius = _radius(halves[j])
-            angle = float32(halves[pairs + j]) * float32(math.pi * 2.0**-32)  # half of the circle
-            cosine = radius * _series(_COSINE, angle * angle)
-            cosines[j] = -cosine if halves[j] < 0 else cosine
-            sines[j] = radius * angle * _series(_SINE, angle * angle)
+            radii[j] = _radius(halves[j])
+        # The angle covers half of the circle, and the bit that the radius left over picks which.
         left, right = rows[mu, :pairs], rows[mu, pairs:]
         for j in range(pairs):
-            left[j] = cosines[j]
+            angle = float32(turns[j]) * _RADIANS
+            cosine = radii[j] * _series(_COSINE, angle * angle)
+            left[j] = -cosine if halves[j] < 0 else cosine
         for j in range(N - pairs):
-            right[j] = sines[j]
+            angle = float32(turns[j]) * _RADIANS
+            right[j] = radii[j] * angle * _series(_SINE, angle * angle)

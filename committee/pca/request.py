@@ -151,8 +151,12 @@ class Request:
             labels = machine.label(random.standard_normal((2**12, machine.K)) * 1.5)
             labels = np.tile(labels, 16)
             values = weights[index](2 * random.standard_normal(len(labels)), labels)
-            mantissas, exponents = np.frexp(values)
-            digest.update(mantissas.astype(np.float32).tobytes() + exponents.tobytes())
+            if not 1e-20 < (largest := np.abs(values).max()) < 1e20:
+                raise InputError(
+                    f"`weight` reaches a size of {largest:.3g}, which float32 cannot sum well. "
+                    "Bring it nearer to 1 by a constant factor, which changes nothing else."
+                )
+            digest.update(values.astype(np.float32).tobytes())
         return f"{weights[index].name}#{digest.hexdigest()[:12]}"
 
 

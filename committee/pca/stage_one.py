@@ -1,14 +1,19 @@
 """Stage one on a teacher's stream: the Hebb vector and the weighted covariance after P examples."""
 
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 
 import numpy as np
 
+from committee.errors import InputError
 from committee.pca.covariance import WeightedCovariance, block_size
 from committee.pca.examples import Examples
 from committee.pca.hebb import Hebb
 from committee.runs.monitor import State
 from committee.theory.pca import Weight
+
+MAX_WEIGHT = 1e30
+"""A block's sum of larger weights could overflow float32."""
 
 Progress = Callable[[float], None]
 """Called between blocks with the fraction done. The caller may save `state()` then, or raise."""
@@ -43,47 +48,38 @@ class StageOne:
     def advance(self, P: int, progress: Progress) -> None:
         """Walk on to the last whole block within the first P examples."""
         begun, whole = self._position, P - P % block_size(self._examples.N)
-        for inputs, labels in self._examples.blocks(begun, whole):
-            self._learn(self._hebb, self._covariance, inputs, labels, self._position)
-            self._position += len(labels)
+        for count in self._learn(self._hebb, self._covariance, begun, whole):
+            self._position += count
             progress((self._position - begun) / (P - begun))
 
     def reach(self, P: int, progress: Progress) -> tuple[Hebb, WeightedCovariance]:
         """The result of the first P examples, to be used before the next call."""
         share = 0.05 if self._two_pass else 1.0
         self.advance(P, lambda fraction: progress(share * fraction))
-        whole = self._position
-        hebb = Hebb(self._examples.N)
-        hebb.total[:] = self._hebb.total
+        hebb = deepcopy(self._hebb)
         covariance = self._covariance if self._two_pass else self._covariance.copy()
-        for inputs, labels in self._examples.blocks(whole, P):
-            self._learn(hebb, covariance, inputs, labels, whole)
+        for _ in self._learn(hebb, covariance, self._position, P):
+            progress(share)
         if self._two_pass:
             self._second_pass(hebb, P, lambda fraction: progress(share + (1 - share) * fraction))
         return hebb, covariance
 
     def replay(self, hebb: Hebb, P: int, count: int) -> Iterator[tuple[np.ndarray, ...]]:
         """The first `count` of P examples again: inputs, labels, and the weights that they had."""
-        growing, first = Hebb(self._examples.N), 0
-        for inputs, labels in self._examples.blocks(0, count):
-            if self._two_pass:
-                yield inputs, labels, self._final_weights(hebb, inputs, labels, P)
-            else:
-                yield inputs, labels, self._online_weights(growing, inputs, labels, first)
-            first += len(labels)
+        if not self._two_pass:
+            return self._online(Hebb(self._examples.N), 0, count)
+        return self._left_out(hebb, P, 0, count)
 
     def _learn(
-        self,
-        hebb: Hebb,
-        covariance: WeightedCovariance,
-        inputs: np.ndarray,
-        labels: np.ndarray,
-        first: int,
-    ) -> None:
+        self, hebb: Hebb, covariance: WeightedCovariance, first: int, last: int
+    ) -> Iterator[int]:
+        """The first pass over some examples; yields the size of each block once it is in."""
         if self._two_pass:
-            hebb.learn(inputs, labels)
-        else:
-            covariance.add(inputs, self._online_weights(hebb, inputs, labels, first))
+            yield from (len(block[0]) for block in self._examples.teach(hebb, first, last))
+            return
+        for inputs, _, weights in self._online(hebb, first, last):
+            covariance.add(inputs, weights, overwrite=True)
+            yield len(inputs)
 
     def _second_pass(self, hebb: Hebb, P: int, progress: Progress) -> None:
         """Draw the same examples again, and weight each by its field on all the others."""
@@ -91,21 +87,32 @@ class StageOne:
         if self._second_pass_to != P:
             covariance.total[:], covariance.bins[:], self._second_pass_to = 0, 0, P
         done = covariance.count
-        for inputs, labels in self._examples.blocks(done, P):
-            covariance.add(inputs, self._final_weights(hebb, inputs, labels, P))
-            done += len(labels)
+        for inputs, _, weights in self._left_out(hebb, P, done, P):
+            covariance.add(inputs, weights, overwrite=True)
+            done += len(inputs)
             progress(done / P)
 
-    def _online_weights(
-        self, hebb: Hebb, inputs: np.ndarray, labels: np.ndarray, first: int
-    ) -> np.ndarray:
-        r = self._overlap(np.arange(first, first + len(labels)))
-        return self._weight(hebb.learn(inputs, labels), labels, r)
+    def _online(self, hebb: Hebb, first: int, last: int) -> Iterator[tuple[np.ndarray, ...]]:
+        for inputs, labels, fields in self._examples.teach(hebb, first, last):
+            r = self._overlap(np.arange(first, first + len(labels)))
+            yield inputs, labels, self._weigh(fields, labels, r)
+            first += len(labels)
 
-    def _final_weights(
-        self, hebb: Hebb, inputs: np.ndarray, labels: np.ndarray, P: int
-    ) -> np.ndarray:
-        return self._weight(hebb.leave_one_out(inputs, labels), labels, self._overlap(P))
+    def _left_out(
+        self, hebb: Hebb, P: int, first: int, last: int
+    ) -> Iterator[tuple[np.ndarray, ...]]:
+        for inputs, labels in self._examples.blocks(first, last):
+            fields = hebb.leave_one_out(inputs, labels)
+            yield inputs, labels, self._weigh(fields, labels, self._overlap(P))
+
+    def _weigh(self, fields: np.ndarray, labels: np.ndarray, r: np.ndarray) -> np.ndarray:
+        weights = self._weight(fields, labels, r)
+        if (largest := np.abs(weights).max()) > MAX_WEIGHT:
+            raise InputError(
+                f"`weight` reached a size of {largest:.3g}, and the limit is {MAX_WEIGHT:g}. "
+                "Divide it by a constant, which changes nothing else, or cap it."
+            )
+        return weights
 
     def _overlap(self, count: int | np.ndarray) -> np.ndarray:
         machine = self._examples.machine

@@ -5,6 +5,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 from scipy.special import erf
 
 from committee.jit import helper, kernel
+from committee.pca.vectors import use_widest_vectors
 
 _REACH, _DEGREE = 4.5, 19
 # erf(y)/y as a function of z = 2(y/reach)² − 1 on [−1, 1]; the highest power comes first.
@@ -31,7 +32,8 @@ def activate(fields: np.ndarray) -> np.ndarray:
     return slopes
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _activate(fields: np.ndarray, slopes: np.ndarray) -> None:
+    use_widest_vectors()
     for i in range(len(fields)):
         fields[i], slopes[i] = erf_and_slope(fields[i])

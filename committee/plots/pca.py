@@ -53,7 +53,11 @@ def learning_curves(means: pd.DataFrame, theory: pd.DataFrame | None = None) -> 
         predicted = theories.get(keys) if first["method"] in ("pca", "pca-online") else None
         for axes, column in ((overlap, "rho"), (error, "eps_g")):
             bars = rows[f"{column}_error"].fillna(0)
-            joined = {"linestyle": ":" if predicted is None else "none", "linewidth": 1}
+            joined: dict[str, Any] = {
+                "linestyle": ":" if predicted is None else "none",
+                "linewidth": 1,
+            }
+            joined |= {"fillstyle": "none", "markersize": 5}  # curves often coincide
             marks = axes.errorbar(rows["alpha"], rows[column], bars, **joined, **look)
         marks.set_label(label or "simulation")
         handles.append(marks)

@@ -19,13 +19,13 @@ from committee.pca.examples import Examples
 from committee.pca.stage_one import StageOne
 from committee.theory.pca import Machine, weight_function
 
-ROUNDS, BLOCKS = 15, 10
+ROUNDS, BLOCKS = 15, 5
 CASES = [(3, 1.0, "one-minus-square"), (33, 3.0, "one-minus-square"), (33, 3.0, "large-k")]
 
 
 def bare_ssyrk(rows, total):
     for _ in range(BLOCKS):
-        ssyrk(1.0, rows.T, beta=1.0, c=total, overwrite_c=True)
+        ssyrk(1.0, rows.T, beta=1.0, c=total, lower=True, overwrite_c=True)
 
 
 def plain_numpy(examples, weight, random):
