@@ -15,6 +15,7 @@ COMMANDS: tuple[str, ...] = (
     "pca",
     "fit",
     "predict",
+    "analyze",
     "status",
     "theory",
 )

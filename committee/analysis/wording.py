@@ -1,0 +1,104 @@
+"""Numbers, titles and small tables as the findings show them."""
+
+import math
+import re
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+SYMBOLS = {"alpha_tilde": "α̃", "alpha": "α", "eps_g": "ε", "R": "R", "q": "q", "r": "r", "rho": "ρ"}
+
+_WIDTH = 98
+_NOTHING = "-"
+_GLUE = "\N{NO-BREAK SPACE}"
+_PROTOCOLS = {
+    "learning": "Learning curve",
+    "hysteresis": "Hysteresis",
+    "anneal": "Annealing",
+    "tempering": "Tempering",
+    "free-energy": "Free energy",
+    "exact": "Exact sum",
+    "pca": "Weighted PCA",
+}
+_PARAMETERS = {
+    "machine": "{} machine",
+    "h": "h = {}",
+    "K": "K = {}",
+    "N": "N = {}",
+    "temperature": "T = {:g}",
+    "alpha": "α = {:g}",
+    "lam": "λ = {:g}",
+    "weight": "weight {}",
+    "hebb": "{} Hebb vector",
+    "training": "method {}",
+    "eta": "η = {:g}",
+    "switch": "switch at α = {:g}",
+    "sweeps": "{:,} sweeps",
+    "pinned": "{} pinned",
+    "start": "{} start",
+}
+_UNREMARKABLE = {"sweeps": (0,), "pinned": (0,), "start": ("random", "both")}
+
+
+def title(parameters: Mapping[str, Any]) -> str:
+    """A case's parameters in words."""
+    words = [
+        text.format(parameters[name])
+        for name, text in _PARAMETERS.items()
+        if parameters.get(name, "none") not in ("none", *_UNREMARKABLE.get(name, ()))
+    ]
+    return ", ".join([_PROTOCOLS.get(parameters["protocol"], parameters["protocol"]), *words])
+
+
+def count(amount: int, noun: str) -> str:
+    return f"1 {noun}" if amount == 1 else f"{amount:,} {noun}s"
+
+
+def number(value: float) -> str:
+    return _NOTHING if math.isnan(value) else f"{value:#.4g}".rstrip(".")
+
+
+def with_error(value: float, error: float) -> str:
+    """`3.29 ± 0.04`, to two digits of the error."""
+    if not (math.isfinite(value) and error > 0):
+        return number(value)
+    digits = max(1 - math.floor(math.log10(error)), 0)
+    if digits > 6 and abs(value) < 1e-3:
+        return f"{value:.3g} ± {error:.1g}"
+    return f"{value:.{digits}f} ± {error:.{digits}f}"
+
+
+def measured(row: Any) -> str:
+    """A row of `estimates`, marked if some of its samples gave only a bound."""
+    bounded = not pd.isna(row.censored) and row.censored > 0 and math.isfinite(row.value)
+    sign = "≤ " if row.method == "jump_down" else "≥ "
+    return (sign if bounded else "") + with_error(row.value, row.error)
+
+
+def paragraph(text: str, indent: int = 2) -> str:
+    margin = " " * indent
+    wrapped = textwrap.fill(
+        re.sub(" ([±=]) ", f"{_GLUE}\\1{_GLUE}", text),
+        _WIDTH,
+        initial_indent=margin,
+        subsequent_indent=margin,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return wrapped.replace(_GLUE, " ")
+
+
+def grid(rows: list[dict[str, str]]) -> str:
+    """Rows of cells under their titles, without the columns that say nothing."""
+    table = pd.DataFrame(rows).fillna("").replace("", _NOTHING)
+    table = table.loc[:, (table != _NOTHING).any()]
+    widths = {name: 2 + max(len(name), *map(len, cells)) for name, cells in table.items()}
+    return textwrap.indent(table.to_string(index=False, col_space=widths), "  ")
+
+
+def find(estimates: pd.DataFrame, **wanted: str) -> Any:
+    """The row with these values, or None."""
+    rows = estimates[(estimates[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+    return next(rows.itertuples(), None)
