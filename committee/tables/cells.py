@@ -46,7 +46,7 @@ class Reader:
                 row, column = np.argwhere(~np.isfinite(values))[0]
                 cell, name = block.iat[row, inputs[column]], header[inputs[column]]
                 mend = "Inputs must be numbers: mend the cell"
-                if not lines and row == 0 and len(values) > 1 and np.isfinite(values[1]).all():
+                if not lines and row == 0 and np.isnan(values[0]).all():
                     mend += ", or remove the row if it holds units or a second header"
                 mend += "." if target is None else ", or leave the column out with `drop`."
                 raise self.fault(cell, name, places[row], mend)
@@ -94,7 +94,7 @@ class Reader:
         if isinstance(cell, str):
             if "_" in cell:  # Python reads 2024_01 as a number
                 return math.nan
-            cell = cell.translate(_SWAP_MARKS) if self._comma else cell
+            cell = (cell.translate(_SWAP_MARKS) if self._comma else cell).replace("−", "-")
         try:
             return float(cell)
         except (TypeError, ValueError):

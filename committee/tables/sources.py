@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ _ARCHIVES = (".gz", ".zip", ".bz2", ".xz", ".zst")
 _BLOCK_CELLS = 100_000
 _HEADER_MENDS = (
     "If the header is further down, give the lines above it with `skip_rows`; "
-    "if it was split wrongly, give `separator`."
+    "if it was split wrongly, as that of a single column is, give `separator`."
 )
 
 
@@ -176,9 +177,10 @@ class _Text(Source):
             )
 
     def advice(self, name: str) -> str:
+        word = re.compile(rf"(?<!\w){re.escape(folded(name))}(?!\w)")
         self._file.seek(0)
         for above, text in enumerate(islice(self._file, self._header_line + 30)):
-            if above >= self._header_line and len(name) > 2 and folded(name) in folded(text):
+            if above >= self._header_line and name.strip() and word.search(folded(text)):
                 return (
                     f"{self._as_read()} Line {above + 1} holds {quoted(name)}: "
                     f"if that is the header, give `skip_rows` {above}."
@@ -220,7 +222,9 @@ class _Text(Source):
     def _parsing(self) -> Iterator[None]:
         try:
             yield
-        except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+        except UnicodeError:
+            raise
+        except (csv.Error, ValueError) as error:
             self._file.seek(0)
             rest = islice(enumerate(self._file, 1), self._line - 1, None)
             line = next((line for line, text in rest if text.count('"') % 2), None)

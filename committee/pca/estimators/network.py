@@ -18,7 +18,8 @@ ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 _PRIOR = 0.05
 """The precision of a normal prior on each weight. It only keeps weights from running away."""
-_PATIENCE = 60
+_PATIENCE = 120
+"""Steps without a better validation loss, after which refinement ends."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,9 @@ RECIPES = ("extended", "paper")
 
 _RANDOM_STARTS, _START_ROWS, _START_STEPS = 7, 4096, 80
 _GAMMA_STEPS, _REFINE_STEPS = 200, 500
+_EXACT = 1e-9
+_LEAD = 2.5
+"""The standard errors by which a larger model must win."""
 _STEEPNESSES = (0.125, 0.25, 0.5, 1.0, 2.0, math.inf)
 
 
@@ -62,26 +65,38 @@ def extended(
 
     def solution(units: int) -> Solution:
         span = basis[:, :units]
-        network = _fit_gamma(training.projected(span), units, random).lifted(span)
+        projected = training.projected(span)
+        odd = [_odd_committee(projected[:_START_ROWS], 1.0)] if units == span.shape[1] else []
+        free = _fit_gamma(projected, units, odd, random).lifted(span)
         if not (refining and held_out):
-            return Solution(spectra, span, network)
-        refined = refine(network, training, validation, _REFINE_STEPS)
-        return Solution(spectra, span, refined, refined is not network)
+            return Solution(spectra, span, free)
+        # Where a direction is faint the free fit wastes a unit; equal units stay ready to learn.
+        starts = [network.lifted(span) for network in odd if units > 1]
+        network = _best_refined(free, starts, training, validation)
+        return Solution(spectra, span, network, network is not free)
 
     if K is not None:
         return solution(K)
     plain = best = Solution(spectra, basis[:, :1], _linear_network(training, linear))
     if not held_out:
         return solution(basis.shape[1]) if basis.shape[1] > 1 else plain
-    # Several units have the spectra's word for them, and so need less of a lead.
     for units in sorted({1, basis.shape[1]}):
         rival = solution(units)
-        gains = validation.losses(best.network) - validation.losses(rival.network)
-        if gains.mean() > (2.5 if units == 1 else 1.0) * gains.std() / math.sqrt(held_out):
+        if _clearly_better(rival.network, best.network, validation):
             best = rival
     if best is plain:
         return replace(plain, network=train(plain.network, rows, _GAMMA_STEPS))
     return best
+
+
+def _clearly_better(rival: Network, holder: Network, rows: Rows) -> bool:
+    """Whether the rival's loss is lower, and its lead row by row is beyond chance.
+
+    For numbers the lead is that in absolute error, since a few rows can make up most of a square.
+    """
+    old, new = rows.losses(holder), rows.losses(rival)
+    leads = old - new if rows.hard else np.sqrt(old) - np.sqrt(new)
+    return new.mean() < old.mean() and leads.mean() > _LEAD * leads.std() / math.sqrt(len(rows))
 
 
 def _linear_network(rows: Rows, linear: LinearFit) -> Network:
@@ -111,10 +126,24 @@ def _gain(network: Network, rows: Rows) -> float:
     return float(best.x)
 
 
-def _fit_gamma(rows: Rows, K: int, random: np.random.Generator) -> Network:
-    """Γ with biases and output weights, from the best of the paper's fit and some random starts."""
-    few, width = rows[:_START_ROWS], rows.inputs.shape[1]
-    starts = [_odd_committee(few, 1.0)] if width == K else []
+def _best_refined(
+    fitted: Network, starts: list[Network], training: Rows, validation: Rows
+) -> Network:
+    """The best on the validation rows of `fitted` and of what it and the `starts` refine to."""
+
+    def loss(network: Network) -> float:
+        return validation.losses(network).mean()
+
+    best = fitted
+    for start in [*starts, fitted]:
+        if loss(best) > _EXACT:
+            best = min(best, refine(start, training, validation, _REFINE_STEPS), key=loss)
+    return best
+
+
+def _fit_gamma(rows: Rows, K: int, given: list[Network], random: np.random.Generator) -> Network:
+    """Γ with biases and output weights, from the best of the `given` and some random starts."""
+    few, width, starts = rows[:_START_ROWS], rows.inputs.shape[1], list(given)
     for _ in range(_RANDOM_STARTS if K > 1 else 1):
         weights = random.normal(size=(width, K)) / math.sqrt(2 * width)
         biases, outputs = random.normal(size=(2, K)) / 2

@@ -1,0 +1,170 @@
+"""`committee fit` and `committee predict`."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from committee.pca.estimators import fit_table, load_model, predict_table
+from committee.plots.table_spectrum import table_spectrum
+from support.own_data import sample_table
+
+MODELS = Path(__file__).parents[1] / "stored" / "v1"
+
+
+@pytest.fixture
+def table(cli):
+    frame = sample_table()
+    frame.to_csv("t.csv", index=False)
+    return frame
+
+
+def two_classes(labels):
+    x = np.random.default_rng(0).normal(size=(60, 2)).round(2)
+    x[:, 0] += 2 * np.sign(x[:, 0])
+    return pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": [labels[int(a > 0)] for a in x[:, 0]]})
+
+
+def test_fit_reports_and_saves_what_the_library_finds(cli, table):
+    result = cli("fit t.csv --target Y --drop level")
+    expected = fit_table("t.csv", target="y", drop=["level"])
+    assert result.exit_code == 0
+    assert "Read 2,000 rows and 10 columns" in result.output
+    assert "K = 3, chosen" in result.output
+    assert expected.score > 0.98 > 0.85 > expected.linear_score > 0.75
+    assert re.search(
+        rf"committee +{expected.score:.3f}\n +linear +{expected.linear_score:.3f}", result.output
+    )
+    (folder,) = Path("committee-runs").glob("fit-t-Y-*")
+    assert (folder / "spectrum.png").read_bytes().startswith(b"\x89PNG")
+    held_out = table.iloc[expected.held_out]
+    assert load_model(folder).score(held_out.filter(like="x"), held_out["y"]) == pytest.approx(
+        expected.score
+    )
+
+
+def test_noise_is_called_no_structure_and_idle_columns_are_named(cli, table):
+    noise = np.random.default_rng(0).normal(size=len(table))
+    table.assign(y=noise, same=1).drop(columns="level").to_csv("t.csv")
+    output = cli("fit t.csv --target y --test-size 0 --out m").output
+    for words in ("no structure beyond the linear", "row numbers", "others: 'same'", "no held-out"):
+        assert words in output
+
+
+@pytest.mark.parametrize("ending", ["csv", "TSV", "parquet"])
+def test_predict_matches_columns_by_name(cli, table, ending):
+    table.iloc[:, ::-1].rename(columns=str.upper).to_csv("new.csv", sep=";")
+    result = cli("predict", MODELS / "regressor.json", "new.csv", "--out", f"deep/p.{ending}")
+    assert "Not used by the model: 'LEVEL', 'Y'" in result.output
+    path = f"deep/p.{ending}"
+    written = pd.read_parquet(path) if ending == "parquet" else pd.read_csv(path)
+    expected = load_model(MODELS / "regressor.json").predict(table.filter(like="x"))
+    assert list(written) == ["prediction"]
+    np.testing.assert_allclose(written["prediction"], expected)
+
+
+def test_a_classifier_can_add_its_probability(cli, table):
+    cli("predict", MODELS / "classifier.json", "t.csv", "--out", "p.tsv", "--probability")
+    written = pd.read_csv("p.tsv", sep="\t")
+    right = written["prediction"] == table["level"]
+    assert right.mean() > 0.95
+    assert written["probability"].mean() == pytest.approx(right.mean(), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("NA", "None"),
+        ("01", "1"),
+        ("true", "FALSE"),
+        ("-1", "+1"),
+        ("0", "1"),
+        ("0.50", "1.0"),
+        ("-", "+"),
+        ('a,"b"', "nan"),
+    ],
+)
+def test_labels_come_back_as_they_went_in(cli, labels):
+    frame = two_classes(labels)
+    frame.to_csv("t.csv", index=False)
+    predict_table(fit_table("t.csv", target="y").model.save("m"), "t.csv", out="p.csv")
+    assert (
+        pd.read_csv("p.csv", dtype=str, na_filter=False)["prediction"].tolist()
+        == frame["y"].tolist()
+    )
+
+
+@pytest.mark.parametrize("labels", [(False, True), (3, 7), (0.5, 2.0), ("1", "=2")])
+def test_parquet_labels_keep_their_type(cli, labels):
+    frame = two_classes(labels)
+    frame.to_parquet("t.parquet")
+    predict_table(fit_table("t.parquet", target="y").model.save("m"), "t.parquet", out="p.parquet")
+    pd.testing.assert_series_equal(
+        pd.read_parquet("p.parquet")["prediction"], frame["y"], check_names=False
+    )
+
+
+def test_users_text_stays_text(cli):
+    name = r"[bold]$\bad{$ 鹤"
+    two_classes(("=1+1", "\x1b[31m[/red]")).rename(columns={"y": name}).to_csv("t.csv", index=False)
+    result = cli("fit", "t.csv", "--target", name, "--out", "m")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert "[bold]$" in result.output
+    assert r"\x1b[31m[/red]" in result.output
+    assert "formula" in cli("predict m t.csv --out p.csv").stderr
+    assert set(Path("p.csv").read_text().splitlines()) == {"prediction", "'=1+1", "\x1b[31m[/red]"}
+
+
+def test_a_single_column_is_fitted_and_predicted(cli):
+    x = np.linspace(-2, 2, 40)
+    pd.DataFrame({"dose": x, "y": 3 * x}).to_csv("t.csv", index=False)
+    Path("new.csv").write_text("dose\n0.5\n1\n")
+    assert cli("fit t.csv --target y --out m").exit_code == 0
+    assert "single column is, give --separator" in cli("predict m new.csv --out p.csv").stderr
+    cli("predict m new.csv --out p.csv --separator ,")
+    assert pd.read_csv("p.csv")["prediction"].tolist() == pytest.approx([1.5, 3], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("fit t.csv --target y --out m", "leave the column out with --drop"),
+        ("fit t.csv --target z --out new", "--target: t.csv has no column 'z'"),
+        ("fit few.csv --target y --drop level --out m", "too few rows: 5"),
+        ("fit none.csv --target y", "no file none.csv"),
+        ("fit t.csv --target y --K 0", "--K must be at least 1"),
+        ("fit t.csv --target y --lam 1", "--lam applies only to --recipe paper"),
+        ("fit t.csv --target y --test-size nan", "--test-size must be a number"),
+        ("fit t.csv --target y --drop level --out t.csv", "--out must be a folder"),
+        ("predict m t.csv --out t.csv", "--out is the table itself"),
+        ("predict m few.csv --out t.csv", "is a table of inputs"),
+        ("predict m t.csv --out m/model.json", "ends in .csv, .tsv or .parquet"),
+        ("predict m old.csv --out old.csv", "--out is the table itself"),
+        ("predict m narrow.csv --out old.csv", "lacks the model's column 'x8'"),
+        ("predict m t.csv --out old.csv --probability", "--probability applies only"),
+        ("predict t.csv m --out old.csv", "not a committee model"),
+        ("predict none t.csv --out old.csv", "no model at"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_no_file(cli, table, command, message):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+    table[:5].to_csv("few.csv", index=False)
+    table[:5].drop(columns="x8").to_csv("narrow.csv", index=False)
+    Path("old.csv").write_text("prediction\n1\n")
+    load_model(MODELS / "regressor.json").save("m")
+    before = contents()
+    result = cli(command)
+    assert result.exit_code == 2
+    assert message in result.stderr
+    assert contents() == before
+
+
+def test_the_figure_marks_the_eigenvalues_past_the_edge():
+    model = load_model(MODELS / "regressor.json")
+    first, second = table_spectrum(model.spectrum_table()).axes
+    assert first.lines[1].get_ydata().tolist() == model.spectrum_[0, :2].tolist()
+    assert len(second.lines[0].get_ydata()) == 7
