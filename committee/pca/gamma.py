@@ -22,8 +22,8 @@ from committee.pca import losses
 from committee.pca.units import activate
 
 VOTE_WIDTHS = (0.2, 0.07)
-_WORK = 120_000_000
-"""About the most answers of units that one minimisation computes."""
+_WORK, _FEWEST_STEPS, _MOST_STEPS = 120_000_000, 60, 400
+"""A minimisation computes about so many answers of units, within these bounds on its steps."""
 
 
 def helmert_start(K: int) -> np.ndarray:
@@ -86,22 +86,23 @@ class _Fit:
         self, first: np.ndarray, symmetric: bool
     ) -> tuple["_Fit", np.ndarray, np.ndarray | None]:
         """Fit Γ. Also gives the examples, and the parts if any, on which to refine it."""
-        P, K = self.projections.shape
-        free = P - min(P // 4, 2**15) if symmetric else P
-        fit, gamma = self, first
-        # Finding the rotation takes many steps but few examples; polishing it, the reverse.
-        for count in (50 * K**2, free) if free > max(100 * K**2, 2**15) else (free,):
-            gamma, fit = replace(self._on(slice(count)), gain=fit.gain).minimise(gamma)
         if not symmetric:
+            gamma, fit = self.minimise(first)
             return fit, gamma, None
-        # Only the rotation is kept: an overfitted Γ can be so large that every slope is 0.
-        parts = _symmetric_parts(gamma)
-        turned = (parts[0] + math.sqrt(K - 1) * parts[1]).reshape(K, K) * _lengths(first)
-        gamma, fit = self._on(slice(free, P)).minimise(turned, parts)
+        P, K = self.projections.shape
+        free = P - min(P // 4, 2**15)
+        gamma, fit = first, self._on(slice(free))
+        # Where steps are scarce, shedding all but the rotation now and then makes more of them.
+        rounds = 1 if fit._steps() == _MOST_STEPS else 4
+        for _ in range(rounds):
+            gamma, fit = fit.minimise(gamma, steps=fit._steps() // rounds)
+            parts = _symmetric_parts(gamma)
+            gamma = (parts[0] + math.sqrt(K - 1) * parts[1]).reshape(K, K) * _lengths(first)
+        gamma, fit = self._on(slice(free, P)).minimise(gamma, parts)
         return fit, gamma, parts
 
     def minimise(
-        self, first: np.ndarray, parts: np.ndarray | None = None
+        self, first: np.ndarray, parts: np.ndarray | None = None, steps: int | None = None
     ) -> tuple[np.ndarray, "_Fit"]:
         """L-BFGS from Γ = `first`, over all Γ or over the span of orthonormal `parts` (n, K²).
 
@@ -120,7 +121,7 @@ class _Fit:
             value += 1e-12  # on the logarithm, the tolerance is relative
             return math.log(value), np.append(gain_slope, pack(gradient)) / value
 
-        steps = min(max(_WORK // max(self.projections.size, 1), 30), 400)
+        steps = steps or self._steps()
         start = np.append(0.0, pack(first))
         tolerance = 1e-4 * len(start) / max(len(self.labels), 10_000)  # far below what noise gains
         options = {
@@ -133,6 +134,9 @@ class _Fit:
         result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
         gamma, gain = unpack(result.x)
         return gamma, replace(self, gain=gain)
+
+    def _steps(self) -> int:
+        return min(max(_WORK // max(self.projections.size, 1), _FEWEST_STEPS), _MOST_STEPS)
 
     def _on(self, examples: slice) -> "_Fit":
         return replace(self, projections=self.projections[examples], labels=self.labels[examples])

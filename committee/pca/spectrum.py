@@ -25,6 +25,7 @@ def leading_eigenpairs(
     """
     work = np.array(matrix, dtype=float, order="C").T  # symmetric, and now in Fortran's order
     N = len(work)
+    tick()
     if without is not None:
         _project_out(work, np.ascontiguousarray(without, dtype=float))
     diagonal, beside, factors = _tridiagonalise(work, tick)

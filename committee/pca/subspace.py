@@ -1,6 +1,7 @@
 """From stage one's sums to the subspace [W, Δ], and from there to a student."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -36,9 +37,10 @@ class Subspace:
         self.P, self._stage, self._machine = P, stage, machine
         self._hebb, covariance = stage.reach(P, progress)
         K, W = machine.K, self._hebb.direction
-        self.eigenvalues, vectors = leading_eigenpairs(
-            covariance.matrix(), eigenvalue_count(K, len(W)), without=W, tick=lambda: progress(1)
-        )
+        matrix, tick = covariance.matrix(), partial(progress, 1.0)
+        tick()
+        count = eigenvalue_count(K, len(W))
+        self.eigenvalues, vectors = leading_eigenpairs(matrix, count, without=W, tick=tick)
         self.basis = np.column_stack([W, vectors[:, : K - 1]])
         self.edge, self.edge_scale = noise_edge(covariance)
         self.K_estimate = estimate_K(self.eigenvalues, self.edge, self.edge_scale)

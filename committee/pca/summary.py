@@ -6,6 +6,7 @@ import pandas as pd
 from committee.runs import Run
 from committee.theory.pca import WEIGHTS, curves
 from committee.theory.pca.finite_k import MAX_ALPHA
+from committee.theory.pca.tables import MIN_ALPHA
 
 THEORY_KEYS = ["K", "machine", "lam", "weight", "hebb"]
 CURVE_KEYS = [*THEORY_KEYS, "N", "method"]
@@ -42,7 +43,9 @@ def theory_for(means: pd.DataFrame, also: list[float] | None = None) -> pd.DataF
     low, high = means["alpha"].min(), min(means["alpha"].max(), MAX_ALPHA)
     if named.empty or low > high:
         return None
-    grid = np.linspace(np.sqrt(low / 2), np.sqrt(high), _THEORY_POINTS)[:-1] ** 2
+    grid = (
+        np.linspace(np.sqrt(max(low / 2, 1.5 * MIN_ALPHA)), np.sqrt(high), _THEORY_POINTS)[:-1] ** 2
+    )
     alphas = sorted({*grid, high, *(alpha for alpha in also or () if alpha <= high)})
     rows = named.head(_MOST_THEORIES).to_dict("records")
     return pd.concat([curves(**keys, alpha=alphas) for keys in rows], ignore_index=True)
