@@ -114,7 +114,8 @@ def _doubts(row: Any, name: str) -> Iterator[str]:
             f"end of the leg, so {result}."
         )
     if row.excluded and row.samples:
-        yield f"{name}: leaves out {count(row.excluded, 'sample')} on its far side at the start."
+        side = "above" if row.method == "jump_up" else "below"
+        yield f"{name}: leaves out {count(row.excluded, 'sample')} that began {side} this jump."
 
 
 def _equilibrium(case: Any, estimates: pd.DataFrame, transitions: pd.DataFrame) -> Iterator[str]:

@@ -55,9 +55,9 @@ def reweight(case: Case, rungs: pd.DataFrame) -> None:
         curves.append(along(ladder, *grid, np.array(list(stages.values()))))
     if gaps:
         case.notes.append(
-            f"In {gaps:,} of {len(members):,} samples two neighbouring rungs hardly overlap. Past "
-            "that gap such a sample is left out of the specific heat, the entropy and the weights "
-            "of the phases, and its βf is not to be trusted."
+            f"In {gaps:,} of {len(members):,} samples the ladder has a gap: two rungs hardly "
+            "overlap, or one is stuck at T = 0. Past it such a sample is left out of the specific "
+            "heat, the entropy and the weights of the phases, and its βf is not to be trusted."
         )
     draws = [case.bootstrap.column_means(each, members) for each in np.swapaxes(curves, 0, 1)]
     samples = np.isfinite(np.array(curves)[:, 0]).sum(axis=0)
@@ -102,7 +102,9 @@ def _sound_rungs(case: Case, *columns: np.ndarray) -> Ladder:
     shares = counts / counts.sum(axis=1, keepdims=True)
     shared = np.minimum(shares[:-1], shares[1:]).sum(axis=1)
     overlap = shared if case.along_temperature else swap_rate[:-1]
-    end = 1 + int(np.logical_and.accumulate(overlap >= MIN_OVERLAP).sum())
+    # At T = 0 a state with errors has no weight, so a rung that holds one is not in equilibrium.
+    stuck = (temperature == 0) & (shares[:, 0] < 1)
+    end = 1 + int(np.logical_and.accumulate((overlap >= MIN_OVERLAP) & ~stuck[1:]).sum())
     return Ladder(examples[:end], inverse(temperature[:end]), log_z[:end], counts[:end])
 
 

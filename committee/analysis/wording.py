@@ -49,6 +49,7 @@ def title(parameters: Mapping[str, Any]) -> str:
         for name, text in _PARAMETERS.items()
         if parameters.get(name, "none") not in ("none", *_UNREMARKABLE.get(name, ()))
     ]
+    words = ["1 sweep" if word == "1 sweeps" else word for word in words]
     return ", ".join([_PROTOCOLS.get(parameters["protocol"], parameters["protocol"]), *words])
 
 

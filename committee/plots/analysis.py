@@ -104,19 +104,34 @@ def _trends(points: pd.DataFrame) -> Figure:
             first, values = rows.iloc[0], rows[varied].astype(float)
             x = 1 / values if varied == "N" else values
             draw_points(
-                axes, x, rows["value"], rows["error"], label=first["method"], **series(index)
+                axes,
+                x,
+                rows["value"],
+                rows["error"],
+                label=first["method"].replace("_", " "),
+                **series(index),
             )
             ends = np.array([0 if varied == "N" else x.min(), x.max()])
             line = first["intercept"] + first["slope"] * (ends if varied == "N" else np.log10(ends))
             axes.plot(ends, line, color=series(index)["color"], linewidth=0.9)
         if math.isfinite(theory := own["theory"].iloc[-1]):
             axes.axhline(theory, color=GREY, linestyle="--", label="theory")
-        axes.set_ylabel(quantity, parse_math=False)
+        axes.set_ylabel(_label(quantity))
         if varied == "N":
             axes.set(xlabel="1/N", xlim=(0, None))
         else:
             axes.set(xlabel="sweeps at each point", xscale="log")
+            ticks = sorted(set(own["sweeps"]))
+            axes.set_xticks(ticks, [f"{each:,}" for each in ticks])
+            axes.set_xticks([], minor=True)
         axes.legend()
     for axes in panels[len(quantities) :]:
         axes.remove()
     return figure
+
+
+def _label(quantity: str) -> str:
+    """`alpha_tilde_1` as a symbol, and any other quantity in words."""
+    stem, _, index = quantity.rpartition("_")
+    symbols = {"alpha_tilde": r"\tilde\alpha", "alpha": r"\alpha"}
+    return f"${symbols[stem]}_{{{index}}}$" if stem in symbols else quantity.replace("_", " ")

@@ -56,7 +56,7 @@ def test_nothing_is_reweighted_across_a_gap():
     result = analyze(*synthetic.TwoPhases().tables(0, beta=(0, 0.05, 0.5)))
     assert result.thermodynamics["alpha_tilde"].max() == pytest.approx(0.5)
     assert result.estimates.query("method == 'tempering'")["value"].isna().all()
-    assert "hardly overlap" in result.findings
+    assert "has a gap" in result.findings
 
 
 def test_the_annealed_entropy_is_minus_the_slope_of_the_free_energy():
