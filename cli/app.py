@@ -16,6 +16,7 @@ COMMANDS: tuple[str, ...] = (
     "fit",
     "predict",
     "analyze",
+    "reproduce",
     "status",
     "theory",
 )

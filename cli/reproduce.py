@@ -1,0 +1,82 @@
+"""`committee reproduce`: redraw the figures of the two papers."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import running
+from .terminal import say, show_table
+
+if TYPE_CHECKING:
+    from committee.reproduce import Reproduction
+
+_QUANTITIES = {
+    "alpha_tilde_1": "α̃ at which one unit freezes",
+    "alpha_tilde_2": "α̃ at which a second freezes",
+    "alpha_tilde_spinodal": "α̃ at which the unfrozen state ends",
+    "alpha_c_over_K": "α_c/K at λ = {row.lam:g}, {row.weight}",
+}
+
+
+def reproduce(
+    figure: Annotated[
+        str | None,
+        typer.Argument(metavar="[FIGURE]", help="One of the names above; by default all seven."),
+    ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Simulate at the papers' sizes, which takes longer.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="DIR", help="The folder; committee-runs/reproduce."),
+    ] = None,
+    workers: running.Workers = None,
+) -> None:
+    """Redraw the figures of the two papers from our own simulations and theory.
+
+    Schwarze, Opper and Kinzel, Figs. 1 and 2: `free-energy`, `hysteresis`.
+
+    Bunzmann, Biehl and Urbanczik, Figs. 1 to 5: `regression`, `classification`, `thresholds`,
+    `many-units-regression`, `many-units-classification`.
+
+    The default sizes take a few minutes in all. The same command again carries on from what is
+    saved.
+    """
+    with running.interruptible():
+        import committee.reproduce as gallery
+
+        names = gallery.FIGURES if figure is None else (figure,)
+        results = []
+        for number, name in enumerate(names, 1):
+            if figure is None:
+                say(f"[{number}/{len(names)}] {name}")
+            drawn = gallery.reproduce(
+                name, full=full, out=out or True, workers=workers, progress=True
+            )[name]
+            say(f"{drawn.source}{', at a reduced size' * drawn.reduced}: {drawn.files[0]}")
+            results.append(drawn)
+        _report(results)
+
+
+def _report(results: list["Reproduction"]) -> None:
+    quoted = [result.tables["published"] for result in results if "published" in result.tables]
+    rows = [
+        (
+            _QUANTITIES[row.quantity].format(row=row),
+            f"{row.published:#.3g}",
+            f"{row.computed:#.4g}",
+            "agrees" if row.agrees else "differs",
+        )
+        for table in quoted
+        for row in table.itertuples()
+    ]
+    if rows:
+        say()
+        show_table(("quantity", "published", "computed", "to 3 digits"), rows)
+        say()
+    if any(result.reduced for result in results):
+        say("--full simulates at the papers' sizes.")
+    say(
+        f"Each figure is a PNG and a PDF, with its data as Parquet, in {results[0].files[0].parent}"
+    )

@@ -1,0 +1,105 @@
+"""The figures of Schwarze, Opper and Kinzel, from the tables of `committee.reproduce`."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from committee.plots.monte_carlo import _draw as draw_walk
+from committee.plots.phase_diagram import (
+    _LOOKS,
+    _PERCEPTRON,
+    _draw_branch,
+    _equilibrium,
+)
+from committee.plots.phase_plane import phase_colours, phase_name
+from committee.plots.style import styled
+
+_LOAD, _LOAD_LABEL = "alpha_tilde", r"load $\tilde\alpha = P/(NT)$"
+_SYMBOLS = (r"\tilde\alpha_1", r"\tilde\alpha_2", r"\tilde\alpha_\mathrm{s}")
+_INK = "#444444"
+_END_MARKERS = {"instability": "x", "spinodal": "o"}
+
+
+@styled
+def plot_free_energy(
+    branches: pd.DataFrame, transitions: pd.DataFrame, published: pd.DataFrame
+) -> Figure:
+    """Fig. 1: βf of each branch, with the loads that the paper quotes."""
+    h, top = branches["h"].iloc[0], branches[_LOAD].max()
+    figure = Figure(figsize=(6.8, 4.6))
+    axes = figure.add_subplot(xlabel=_LOAD_LABEL, ylabel=r"free energy $\beta f$", xlim=(0, top))
+    for frozen, colour in enumerate(phase_colours(h)):
+        rows = branches[branches["frozen"] == frozen]
+        _draw_branch(axes, rows, transitions, _LOAD, "beta_f", colour)
+        _name_branch(axes, rows, "beta_f", (0.4, 5.8, 5.8)[frozen], phase_name(h, frozen), -10)
+    for symbol, row in zip(_SYMBOLS, published.itertuples(), strict=True):
+        axes.axvline(row.computed, color="#BBBBBB", linewidth=0.7, zorder=0)
+        text = f"${symbol}$ = {row.computed:.3f}\npaper: {row.published:.2f}"
+        place = axes.get_xaxis_transform()
+        axes.text(row.computed, 1.01, text, transform=place, ha="center", va="bottom", fontsize=8.5)
+    axes.legend(
+        handles=_theory_handles(transitions, top), loc="lower right", bbox_to_anchor=(0.85, 0)
+    )
+    figure.suptitle(f"Binary committee, $h$ = {h}: high-temperature limit", fontsize=10)
+    return figure
+
+
+@styled
+def plot_hysteresis(
+    simulation: pd.DataFrame, branches: pd.DataFrame, transitions: pd.DataFrame
+) -> Figure:
+    """Fig. 2: ε on both legs, over the paper's theory and over the annealed approximation."""
+    h, N, T, samples, sweeps = simulation[["h", "N", "temperature", "samples", "sweeps"]].iloc[0]
+    top = simulation[_LOAD].max()
+    figure = Figure(figsize=(9.5, 4.2))
+    panels = figure.subplots(1, 2, sharey=True)
+    titles = {
+        math.inf: "Over the high-temperature limit, as in the paper",
+        T: f"Over the annealed approximation at $T$ = {T:g}",
+    }
+    for axes, (temperature, title) in zip(panels, titles.items(), strict=True):
+        curves = branches[branches["temperature"] == temperature]
+        events = transitions[(transitions["temperature"] == temperature) & (transitions["h"] == h)]
+        events = events[events[_LOAD] <= top]
+        axes.plot(*_equilibrium(curves[curves["h"] == 1], _LOAD), **_PERCEPTRON)
+        for frozen, rows in curves[curves["h"] == h].groupby("frozen"):
+            _draw_branch(axes, rows, events, _LOAD, "eps_g", _INK)
+            _name_branch(axes, rows, "eps_g", (5.5, 0.4, 0.4)[frozen], f"$c$ = {frozen}", 4)
+        jumps = events[events["kind"] == "first_order"]
+        axes.vlines(jumps[_LOAD], jumps["eps_to"], jumps["eps_from"], color=_INK, linewidth=1)
+        draw_walk(axes, simulation, _LOAD, "eps_g", 0, "", alone=True)
+        axes.set(xlabel=_LOAD_LABEL, xlim=(0, 1.01 * top), ylim=(-0.015, 0.51))
+        axes.set_title(title, loc="left", fontsize=9.5)
+    panels[0].set_ylabel(r"generalisation error $\epsilon$")
+    panels[0].legend(title="simulation", alignment="left", title_fontsize=8.5)
+    handles = [*_theory_handles(events, top), Line2D([], [], label="perceptron", **_PERCEPTRON)]
+    title = "theory, $c$ frozen units"
+    panels[1].legend(handles=handles, title=title, alignment="left", title_fontsize=8.5)
+    figure.suptitle(
+        f"Binary committee, $h$ = {h:g}, $N$ = {N:g}, $T$ = {T:g}: "
+        f"{samples:g} samples, {sweeps:g} sweeps a point",
+        fontsize=10,
+    )
+    return figure
+
+
+def _name_branch(
+    axes: Axes, rows: pd.DataFrame, column: str, load: float, name: str, lift: float
+) -> None:
+    """Write a branch's name `lift` points above it, so that no colour is needed to tell it."""
+    place = load, float(np.interp(load, rows[_LOAD], rows[column]))
+    axes.annotate(name, place, (3, lift), textcoords="offset points", fontsize=9)
+
+
+def _theory_handles(events: pd.DataFrame, top: float) -> list[Line2D]:
+    """The legend's entries for the branches, and for those events that lie within the axes."""
+    looks: dict[str, dict[str, Any]] = dict(_LOOKS)
+    for kind in events.loc[events[_LOAD] <= top, "kind"]:
+        if kind in _END_MARKERS:
+            looks[kind] = {"marker": _END_MARKERS[kind], "linestyle": ""}
+    return [Line2D([], [], label=name, color=_INK, **look) for name, look in looks.items()]

@@ -1,0 +1,106 @@
+"""`reproduce`: simulate, tabulate, draw and save, for any of the recipes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from committee import checks
+from committee.plots.papers import add_source
+from committee.plots.style import save
+from committee.reproduce import binary, weighted_pca
+from committee.runs import Run, RunOptions
+from committee.runs.execute import DEFAULT_HOME
+from committee.runs.files import make_folder, write_frame
+from committee.runs.options import make_plan
+
+RECIPES = {
+    "free-energy": binary.FREE_ENERGY,
+    "hysteresis": binary.HYSTERESIS,
+    "regression": weighted_pca.REGRESSION,
+    "classification": weighted_pca.CLASSIFICATION,
+    "thresholds": weighted_pca.THRESHOLDS,
+    "many-units-regression": weighted_pca.MANY_UNITS_REGRESSION,
+    "many-units-classification": weighted_pca.MANY_UNITS_CLASSIFICATION,
+}
+FIGURES = tuple(RECIPES)
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """One figure of a paper, redrawn.
+
+    Attributes:
+        source: the paper's authors and the figure's number.
+        reduced: whether the simulation is smaller than the paper's.
+        figure: the drawing.
+        tables: all that it shows. `published`, where there is one, has the numbers of the paper's
+            text beside the `computed` ones.
+        run: the simulation, sample by sample; None if the figure is pure theory.
+        files: what was written: the PNG, the PDF, and one Parquet file for each table.
+    """
+
+    source: str
+    reduced: bool
+    figure: Figure
+    tables: dict[str, pd.DataFrame]
+    run: Run | None
+    files: tuple[Path, ...]
+
+
+def reproduce(
+    figure: str | Iterable[str] | None = None,
+    *,
+    full: bool = False,
+    out: str | Path | bool | None = None,
+    workers: int | None = None,
+    progress: bool = False,
+) -> dict[str, Reproduction]:
+    """Redraw figures of the two papers, as `committee reproduce` does, and return them by name.
+
+    Args:
+        figure: one or several of `FIGURES`; by default all seven.
+        full: whether to simulate at the papers' sizes. Otherwise the weighted-PCA figures use
+            smaller ones, say so, and have "-reduced" in the names of their files.
+        out: a folder to write to and resume from, or True for `committee-runs/reproduce`. By
+            default no file is written.
+        workers, progress: as in `committee.runs.RunOptions`.
+
+    Example:
+        >>> reproduce("free-energy")["free-energy"].tables["published"]
+    """
+    names = checks.grid(
+        "figure", FIGURES if figure is None else figure, checks.choice, options=FIGURES
+    )
+    options: RunOptions = {"workers": workers, "progress": progress}
+    make_plan(1, False, options)
+    if isinstance(out, bool):
+        out = DEFAULT_HOME / "reproduce" if out else None
+    folder = None if out is None else make_folder(out)
+    return {name: _redraw(name, full, folder, options) for name in names}
+
+
+def _redraw(name: str, full: bool, folder: Path | None, options: RunOptions) -> Reproduction:
+    recipe = RECIPES[name]
+    simulation, run, note = recipe.simulation, None, ""
+    reduced = {} if full or simulation is None else simulation.reduced
+    stem = f"{name}-reduced" if reduced else name
+    if simulation:
+        home = None if folder is None else folder / "runs" / stem
+        run = simulation.simulate(**{**simulation.paper, **reduced}, out=home, **options)
+        note = _reduced_note(simulation.paper) if reduced else ""
+    tables = recipe.tabulate(run) if run else recipe.tabulate()
+    figure = add_source(recipe.plot(**tables), recipe.source, note)
+    files: list[Path] = []
+    if folder:
+        files += [save(figure, folder / f"{stem}.{ending}") for ending in ("png", "pdf")]
+        files += [write_frame(folder / f"{stem}-{key}.parquet", tables[key]) for key in tables]
+    return Reproduction(recipe.source, bool(reduced), figure, tables, run, tuple(files))
+
+
+def _reduced_note(paper: Mapping[str, Any]) -> str:
+    sizes = " and ".join(map(str, checks.grid("N", paper["N"], checks.integer)))
+    return f"Reduced size: the paper has N = {sizes}, and {paper['samples']} samples"

@@ -1,0 +1,95 @@
+"""The five figures of Bunzmann, Biehl and Urbanczik."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from committee import pca
+from committee.plots.papers_pca import plot_many_units, plot_thresholds, plot_two_stages
+from committee.published import published
+from committee.reproduce.recipe import Recipe, Simulation, Tables, beside_published
+from committee.runs import Run
+from committee.theory import pca as theory
+
+_PAPER = "Bunzmann, Biehl and Urbanczik"
+_MODEL = ["K", "machine", "lam", "weight"]
+_POINTS_BELOW, _POINTS_ABOVE = 10, 24
+_LAMS = np.logspace(-1, 2, 37)
+
+
+def _curve(model: dict[str, Any], top: float) -> pd.DataFrame:
+    """The theory up to α = `top`, on a grid that follows the square root in which ρ rises."""
+    threshold = min(theory.critical_alpha(**model), top)
+    below = threshold * np.linspace(0.3, 1, _POINTS_BELOW) ** 2
+    above = threshold + (top - threshold) * np.linspace(0, 1, _POINTS_ABOVE) ** 2
+    return theory.curves(**model, alpha=np.union1d(below, above))
+
+
+def _two_stages(run: Run) -> Tables:
+    """`alpha_total` also counts the examples of stage two, as the paper's axis for ε does."""
+    keys = ["N", "method", "alpha"]
+    extra = run.curves[[*keys, "stage_two_examples"]].drop_duplicates()
+    means = pca.summarise(run).merge(extra, on=keys)
+    means["alpha_total"] = means.eval("alpha + stage_two_examples / (K * N)")
+    [model] = means[_MODEL].drop_duplicates().to_dict("records")
+    return {"simulation": means, "theory": _curve(model, means["alpha_total"].max())}
+
+
+def _many_units(run: Run) -> Tables:
+    """The paper's theory is that of K → ∞, which counts α in units of K."""
+    means = pca.summarise(run)
+    top, curves = 1.05 * means["alpha"].max(), []
+    for model in means[_MODEL].drop_duplicates().to_dict("records"):
+        limit = _curve(model | {"K": math.inf}, top / model["K"])
+        limit[["alpha", "alpha_c"]] *= model["K"]
+        curves += [limit, _curve(model, top)]
+    return {"simulation": means, "theory": pd.concat(curves, ignore_index=True)}
+
+
+def _thresholds() -> Tables:
+    keys = ["machine", "weight", "lam"]
+    quoted = published().dropna(subset=keys)
+    lams = np.union1d(_LAMS, quoted["lam"])
+    thresholds = theory.large_k_thresholds(lams)
+    return {
+        "thresholds": thresholds,
+        "expansions": theory.large_k_expansions(lams),
+        "published": beside_published(quoted.merge(thresholds, on=keys), "alpha_c"),
+    }
+
+
+def _three_units(figure: int, **model: Any) -> Recipe:
+    paper = {"K": 3, "N": (400, 1600), "method": ("pca", "pca-online"), "samples": 5, **model}
+    simulation = Simulation(pca.simulate, paper, reduced={"N": (200, 400)})
+    return Recipe(f"{_PAPER}, Fig. {figure}", _two_stages, plot_two_stages, simulation)
+
+
+def _thirty_three_units(figure: int, reduced_N: int, **model: Any) -> Recipe:
+    paper = {"K": 33, "weight": "large-k", "method": "pca-online", "samples": 5, **model}
+    simulation = Simulation(pca.simulate, paper, reduced={"N": reduced_N, "samples": 2})
+    return Recipe(f"{_PAPER}, Fig. {figure}", _many_units, plot_many_units, simulation)
+
+
+REGRESSION = _three_units(
+    figure=1,
+    machine="soft",
+    lam=1,
+    weight="one-minus-square",
+    alpha=(2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 30),
+)
+CLASSIFICATION = _three_units(
+    figure=2,
+    machine="hard",
+    lam=math.inf,
+    weight="disagree",
+    alpha=(5, 10, 15, 20, 25, 30, 40, 50, 65, 80, 100, 120),
+)
+THRESHOLDS = Recipe(f"{_PAPER}, Fig. 3", _thresholds, plot_thresholds)
+MANY_UNITS_REGRESSION = _thirty_three_units(
+    figure=4, machine="soft", lam=(3, 40), N=1200, reduced_N=400, alpha=(10, 15, 20, 30, 45, 60)
+)
+MANY_UNITS_CLASSIFICATION = _thirty_three_units(
+    figure=5, machine="hard", lam=(1, 100), N=450, reduced_N=200, alpha=(50, 100, 150, 200, 250)
+)
