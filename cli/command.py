@@ -1,6 +1,8 @@
 """What every command shares: no flag is dropped silently, and errors end in one message."""
 
+import io
 import re
+import sys
 import warnings
 from collections import Counter
 from typing import Any, NoReturn
@@ -19,6 +21,8 @@ class Command(TyperCommand):
     """A command that shows our errors and warnings in terms of its own flags."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack α, or a label
+            sys.stdout.reconfigure(errors="backslashreplace")
         _, _, given = self.make_parser(ctx).parse_args(args=list(args))
         for option, count in Counter(given).items():
             if count > 1 and not option.multiple and option.nargs == 1:
