@@ -140,8 +140,8 @@ def target_values(
         )
     if task is None:
         commas = any(_COMMA_NUMBER.fullmatch(str(s).strip()) for s in spellings[~numeric][:10])
-        measured = len(leaders) > 2 and (commas or numeric[codes].mean() > 0.5)
-        task = "regression" if measured else "classification"
+        measured = commas or numeric.sum() > 2 or numeric[codes].mean() > 0.5
+        task = "regression" if measured and len(leaders) > 2 else "classification"
     if task == "regression":
         if not numeric.all():
             index = np.argmin(numeric)

@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -29,6 +28,7 @@ PARQUET = (".parquet", ".pq")
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 _ARCHIVES = (".gz", ".zip", ".bz2", ".xz", ".zst")
 _BLOCK_CELLS = 100_000
+_TEXT_AFTER_QUOTE = re.compile(r'(^|[,;\t]) *"[^",;\t]*"[^",;\t\n]')
 _HEADER_MENDS = (
     "If the header is further down, give the lines above it with `skip_rows`; "
     "if it was split wrongly, as that of a single column is, give `separator`."
@@ -122,6 +122,7 @@ class _Text(Source):
 
     def __init__(self, path: Path, file: TextIO, form: TextFormat):
         self.path, self._file = path, file
+        self._last_line = _count_lines(file)
         self._line, start = 1, file.tell()
         while (text := file.readline()) and (self._line <= (form.skip_rows or 0) or text.isspace()):
             self._line, start = self._line + 1, file.tell()
@@ -152,7 +153,9 @@ class _Text(Source):
         if block is None:
             raise InputError(f"{path} is empty.")
         self._width, self._header_line = block[0].shape[1], int(block[1][0])
-        super().__init__(path, [name or "" for name in block[0][0]], _count_lines(path) - 1)
+        super().__init__(
+            path, [name or "" for name in block[0][0]], self._last_line - self._header_line
+        )
 
     def blocks(self) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
         named = max(position for position, name in enumerate(self.header) if name)
@@ -169,6 +172,8 @@ class _Text(Source):
                 last = line
             if len(cells):
                 yield pd.DataFrame(cells, dtype=object), lines
+        if self._line <= self._last_line:  # pandas passes over some rows with stray quotes
+            raise self._unsplittable(self._header_line)
         if inner := [line for line in gaps if line < last]:
             warnings.warn(
                 f"{self.path}: left out {counted(len(inner), 'empty row')} among the data, "
@@ -225,15 +230,18 @@ class _Text(Source):
         except UnicodeError:
             raise
         except (csv.Error, ValueError) as error:
-            self._file.seek(0)
-            rest = islice(enumerate(self._file, 1), self._line - 1, None)
-            line = next((line for line, text in rest if text.count('"') % 2), None)
-            if line is not None:
-                raise InputError(f"{self.path}, line {line}: a quote is not closed.") from error
-            raise InputError(
-                f"{self.path} cannot be split into cells from line {self._line} on ({error}). "
-                f"Check its quotes. {_HEADER_MENDS}"
-            ) from error
+            raise self._unsplittable(self._line) from error
+
+    def _unsplittable(self, start: int) -> InputError:
+        self._file.seek(0)
+        for line, text in islice(enumerate(self._file, 1), start - 1, None):
+            if text.count('"') % 2 or _TEXT_AFTER_QUOTE.search(text):
+                return InputError(
+                    f"{self.path}, line {line}: a quote is not closed, or closes inside a cell."
+                )
+        return InputError(
+            f"{self.path} cannot be split into cells from line {start} on. {_HEADER_MENDS}"
+        )
 
 
 @contextmanager
@@ -241,13 +249,13 @@ def opened(path: str | Path, form: TextFormat) -> Iterator[Source]:
     """The table at `path`: Parquet by its ending, otherwise text. Failures name their mend."""
     path = Path(path).expanduser()
     ending = path.suffix.lower()
-    if not path.exists():
-        raise InputError(f"There is no file {path}.")
     if ending in _SPREADSHEETS:
         raise InputError(f"{path} is a spreadsheet. Save the sheet as CSV UTF-8, and give that.")
     if ending in _ARCHIVES:
         raise InputError(f"{path} is compressed. Unpack it, and give the table inside.")
     try:
+        if not path.exists():
+            raise InputError(f"There is no file {path}.")
         if ending in PARQUET:
             for name, value in vars(form).items():
                 if value is not None:
@@ -276,6 +284,9 @@ def _is_empty(cells: Any) -> bool:
     return not any(cell and not cell.isspace() for cell in cells)
 
 
-def _count_lines(path: Path) -> int:
-    with path.open("rb") as file:
-        return sum(part.count(b"\n") for part in iter(partial(file.read, 2**20), b""))
+def _count_lines(file: TextIO) -> int:
+    count, last = 0, "\n"
+    while part := file.read(2**20):
+        count, last = count + part.count("\n"), part[-1]
+    file.seek(0)
+    return count + (last != "\n")

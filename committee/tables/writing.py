@@ -1,5 +1,6 @@
 """Writing a table of results, in which users' text stays text even in a spreadsheet."""
 
+import os
 import re
 import warnings
 from pathlib import Path
@@ -18,7 +19,7 @@ _NUMBER = re.compile(r"[+-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 
 def check_destination(path: Path) -> None:
     """Refuse a path to which `write_table` could not write."""
-    if path.is_dir() or path.suffix.lower() not in (*_SEPARATORS, *PARQUET):
+    if os.path.isdir(path) or path.suffix.lower() not in (*_SEPARATORS, *PARQUET):
         raise InputError(f"`out` must be a file that ends in .csv, .tsv or .parquet; not {path}.")
 
 

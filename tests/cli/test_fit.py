@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from committee.pca.estimators import fit_table, load_model, predict_table
 from committee.plots.table_spectrum import table_spectrum
+from committee_cli.app import app
 from support.own_data import sample_table
 
 MODELS = Path(__file__).parents[1] / "stored" / "v1"
@@ -168,3 +170,9 @@ def test_the_figure_marks_the_eigenvalues_past_the_edge():
     first, second = table_spectrum(model.spectrum_table()).axes
     assert first.lines[1].get_ydata().tolist() == model.spectrum_[0, :2].tolist()
     assert len(second.lines[0].get_ydata()) == 7
+
+
+def test_an_ascii_terminal_is_no_obstacle(table):
+    arguments = ["fit", "t.csv", "--target", "y", "--drop", "level", "--K", "1"]
+    result = CliRunner(charset="ascii").invoke(app, arguments, catch_exceptions=False)
+    assert r"R\xb2" in result.output

@@ -1,5 +1,6 @@
 """What `committee fit` and `committee predict` do, as Python calls."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -131,7 +132,7 @@ def predict_table(
 
 def _check_out(out: Path, table: Path, form: TextFormat, names: list[str]) -> None:
     check_destination(out)
-    if out.exists() and table.exists() and out.samefile(table):
+    if os.path.exists(out) and os.path.exists(table) and out.samefile(table):
         raise InputError(f"`out` is the table itself, {table}. Name another file.")
     if any(holds_columns(out, way, names) for way in {form, TextFormat()}):
         raise InputError(

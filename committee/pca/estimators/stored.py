@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 from dataclasses import asdict
 from numbers import Integral
 from pathlib import Path
@@ -27,13 +28,13 @@ _KINDS = {"regressor": CommitteeRegressor, "classifier": CommitteeClassifier}
 def model_path(path: str | Path) -> Path:
     """`path` if it is a file or ends in .json; otherwise the model's file in that folder."""
     path = Path(path).expanduser()
-    named = path.is_file() or (path.suffix.lower() == ".json" and not path.is_dir())
+    named = os.path.isfile(path) or (path.suffix.lower() == ".json" and not os.path.isdir(path))
     return path if named else path / MODEL_FILE
 
 
 def check_replaceable(path: Path) -> None:
     """Refuse to write a model over anything but a model."""
-    if path.is_file() and path.stat().st_size and not _is_ours(_read(path, 200)):
+    if os.path.isfile(path) and path.stat().st_size and not _is_ours(_read(path, 200)):
         raise InputError(
             f"{path} exists and is not a committee model. Choose another place with `out`."
         )
@@ -75,7 +76,7 @@ def save_model(model: Committee, path: str | Path) -> Path:
 def load_model(path: str | Path) -> CommitteeRegressor | CommitteeClassifier:
     """The fitted estimator that `save` or `committee fit` wrote to a file or a folder."""
     path = model_path(path)
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise InputError(f"There is no model at {path}. Give the folder that committee fit wrote.")
     if not _is_ours(_read(path, 200)):
         raise InputError(
