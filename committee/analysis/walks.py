@@ -31,8 +31,8 @@ def analyze_walk(case: Case) -> None:
         _ground_states(case)
     if strays := int((rows["frozen"] < 0).sum()):
         case.notes.append(
-            f"{strays:,} of {len(rows):,} snapshots fit no branch. They are the phase 'other', "
-            "and enter no χ² and no fit of the load."
+            f"The phase 'other', which fits no branch, holds {strays:,} of {len(rows):,} "
+            "snapshots. It enters no χ² and no load factor."
         )
 
 
