@@ -7,7 +7,7 @@ import numpy as np
 
 from committee.jit import specialised
 from committee.mc import walk_loop
-from committee.mc.metropolis import Workspace, acceptance_reach, inverse_temperature, make_workspace
+from committee.mc.metropolis import Workspace, inverse_temperature, make_workspace
 from committee.mc.network import Network, make_network
 from committee.mc.streams import Purpose, draw_signs, make_stream
 from committee.mc.teacher import TEST_VECTORS, draw_range
@@ -143,10 +143,9 @@ class Engine:
         if max(examples) > self.net.capacity * BITS:
             raise ValueError("The network has no room for this many examples.")
         betas = [inverse_temperature(T) for _, T in points]
-        reaches = list(map(acceptance_reach, betas, examples))
-        lists = np.array(examples), np.array(betas), np.array(reaches)
+        lists = np.array(examples), np.array(betas)
         route = walk_loop.Route(*lists, sweeps, snapshots, test_vectors, self.pinned)
-        thresholds = np.empty(max(reaches) + 1, np.int64)
+        table = np.empty(2 * max(examples) + 1, np.int64)
         records = np.zeros(
             (len(points) * snapshots, walk_loop.OVERLAPS + h * (h + 1) // 2), np.int64
         )
@@ -167,7 +166,7 @@ class Engine:
             self._counted, position = advance(
                 *self.arrays,
                 route,
-                thresholds,
+                table,
                 records,
                 self._counted,
                 position,

@@ -72,8 +72,9 @@ def make_network(h: int, N: int, examples: int, weights: np.ndarray | None = Non
 
 
 def network_bytes(h: int, N: int, examples: int) -> int:
-    rows = N + (h + 1) * max(N.bit_length(), MIN_PLANES) + h.bit_length() + 3
-    return 8 * LANES * rows * (examples // BITS + 2) + 8 * (h + 1) * N
+    """The memory of a network with its workspace and acceptance table."""
+    rows = N + (h + 1) * max(N.bit_length(), MIN_PLANES) + h.bit_length() + 5
+    return 8 * LANES * rows * (examples // BITS + 2) + 8 * (h + 1) * N + 16 * examples
 
 
 @helper

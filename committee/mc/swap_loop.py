@@ -28,10 +28,9 @@ class Rungs(NamedTuple):
 
     examples: np.ndarray
     betas: np.ndarray
-    reaches: np.ndarray
     tables: np.ndarray
-    """Where each rung's acceptance table starts in `thresholds`."""
-    thresholds: np.ndarray
+    """The acceptance table of each distinct β, one to a row."""
+    table_rows: np.ndarray
     shifts: np.ndarray
     """A guess of log Z_k − log Z_(k+1). Any value is exact; a good one lowers the variance."""
     test_vectors: np.ndarray
@@ -85,11 +84,11 @@ def exchange(
         if k > 0:
             counted = vectors_for(P)
             recount(net, 0, counted)
-            table, reach = word(rungs.tables, k), word(rungs.reaches, k)
+            beta, table = rungs.betas[k], rungs.tables[word(rungs.table_rows, k)]
             for _ in range(rungs.swap_every):
                 for unit in range(rungs.pinned + 1, net.h + 1):
                     rolled()
-                    update_unit(net, work, unit, P, rungs.thresholds, table, reach)
+                    update_unit(net, work, unit, P, beta, table)
         recount(net, counted, vectors_for(word(rungs.examples, above)))
         for i in range(size):
             replicas.weights[replica, i] = word(net.weights, net.N + i)

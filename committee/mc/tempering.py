@@ -14,7 +14,7 @@ from committee.jit import specialised
 from committee.mc import swap_loop
 from committee.mc.engine import CALL_NANOSECONDS, Engine, block_nanoseconds
 from committee.mc.ladder import MAX_ADDED, Ladder, adapt, first_ladder
-from committee.mc.metropolis import acceptance_reach, acceptance_table
+from committee.mc.metropolis import acceptance_table
 from committee.mc.network import network_bytes
 from committee.mc.protocol import ROW_BYTES, Protocol
 from committee.mc.swap_loop import REJECTED, Replicas, Rungs, Tallies
@@ -35,7 +35,7 @@ class Tempering(Protocol):
 
     def working_bytes(self) -> int:
         cell = self.cell
-        each = 40 * (cell.examples + 2) + 4 * cell.h * cell.N + 200 * BLOCKS
+        each = 72 * (cell.examples + 2) + 4 * cell.h * cell.N + 200 * BLOCKS
         return 2 * network_bytes(cell.h, cell.N, cell.examples) + self._rungs_at_most * each
 
     def result_bytes(self) -> int:
@@ -130,13 +130,12 @@ class Tempering(Protocol):
 
     def _rungs(self, ladder: Ladder, test_vectors: int) -> Rungs:
         betas = ladder.betas
-        reaches = np.array(list(map(acceptance_reach, betas, ladder.examples)))
+        distinct, table_rows = np.unique(betas, return_inverse=True)
         return Rungs(
             ladder.examples,
             betas,
-            reaches,
-            np.cumsum(reaches + 1) - (reaches + 1),
-            np.concatenate(list(map(acceptance_table, betas, reaches))),
+            np.array([acceptance_table(beta, self.cell.examples) for beta in distinct]),
+            table_rows,
             -np.diff(ladder.log_z),
             np.where(ladder.requests >= 0, test_vectors, 0),
             self.cell.pinned,

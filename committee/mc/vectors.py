@@ -111,6 +111,16 @@ def word(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def set_word(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """`array[index] = value`, likewise."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values, _WORD))
+
+    return types.void(array, types.int64, types.int64), emit
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """A vector with this integer in every lane: 0 for no bits set, −1 for all."""
     return _vector(types.int64), lambda context, builder, _, values: _broadcast(builder, *values)
@@ -180,3 +190,13 @@ def rolled(_: Any) -> Any:
         builder.call(nothing, [], attrs=("convergent", "nounwind"))
 
     return types.void(), emit
+
+
+@intrinsic
+def assume(_: Any, truth: Any) -> Any:
+    """Tell LLVM something that always holds, such as that a loop runs at least once."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.assume(*values)
+
+    return types.void(types.boolean), emit

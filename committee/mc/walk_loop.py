@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from committee.jit import helper
-from committee.mc.metropolis import Workspace, fill_thresholds, update_unit
+from committee.mc.metropolis import Workspace, fill_acceptance_table, update_unit
 from committee.mc.network import Network, count_errors, recount, vectors_for
 from committee.mc.teacher import count_test_errors
 from committee.mc.vectors import rolled, word
@@ -22,7 +22,6 @@ class Route(NamedTuple):
 
     examples: np.ndarray
     betas: np.ndarray
-    reaches: np.ndarray
     sweeps: int
     snapshots: int
     test_vectors: int
@@ -35,7 +34,7 @@ def walk(
     test: Network,
     test_stream: np.ndarray,
     route: Route,
-    thresholds: np.ndarray,
+    table: np.ndarray,
     records: np.ndarray,
     counted: int,
     position: int,
@@ -46,7 +45,7 @@ def walk(
     `counted` is the number of vectors whose fields are up to date. Returns it and the position,
     which falls short of `stop` if there is much to count. Where calls are cut changes nothing.
     """
-    h, filled = net.h, -1
+    h, tabled = net.h, -1.0
     while position < stop:
         step, sweep = divmod(position // h, route.sweeps)
         P = word(route.examples, step)
@@ -56,10 +55,10 @@ def walk(
         counted = reachable
         if counted < vectors:
             break
-        reach = word(route.reaches, step)
-        if step != filled:
-            fill_thresholds(thresholds, reach, route.betas[step])
-            filled = step
+        beta = route.betas[step]
+        if beta != tabled:
+            fill_acceptance_table(table, beta)
+            tabled = beta
 
         snapshot = ((sweep + 1) * route.snapshots - 1) // route.sweeps
         due = (step * route.sweeps + (snapshot + 1) * route.sweeps // route.snapshots) * h
@@ -67,7 +66,7 @@ def walk(
         accepted = proposed = 0
         while position < min(due, stop):
             if unit >= route.pinned:
-                block = update_unit(net, work, unit + 1, P, thresholds, 0, reach)
+                block = update_unit(net, work, unit + 1, P, beta, table)
                 accepted, proposed = accepted + block[0], proposed + block[1]
             unit = unit + 1 if unit + 1 < h else 0
             position += 1

@@ -12,7 +12,15 @@ from hypothesis import strategies as st
 
 from committee.jit import specialised
 from committee.mc import Chain, draw_problem, metropolis
-from committee.mc.metropolis import find_critical, flip, turning_wrong, update_votes
+from committee.mc.metropolis import (
+    Block,
+    begin_pair,
+    find_critical,
+    turning_wrong,
+    update_votes,
+    write_pair,
+    write_single,
+)
 from committee.mc.network import count_errors, vectors_for
 from committee.mc.streams import Purpose, draw_signs, make_stream
 from committee.mc.vectors import total
@@ -26,10 +34,19 @@ each_h = pytest.mark.parametrize("h", [1, 3, 5, 9])
 def force_flips(net, work, unit, P, sites, changes):
     """Flip these sites in turn, note the ΔE that the kernel foresaw for each, and return E."""
     vectors, wrong = vectors_for(P), find_critical(net, work, unit, P)[2]
+    block, first = Block(unit, 0, vectors, vectors), (0, 0)
     for k in range(len(sites)):
-        weight = net.weights[unit * net.N + sites[k]]
-        changes[k] = total(turning_wrong(net, work, sites[k], weight, 0, vectors) - wrong)
-        wrong = flip(net, work, unit, sites[k], vectors)
+        flip = sites[k], net.weights[unit * net.N + sites[k]]
+        net.weights[unit * net.N + sites[k]] = ~flip[1]
+        if P == 0:
+            continue
+        changes[k] = total(turning_wrong(net, work, *flip, 0, vectors) - wrong)
+        if k % 2:
+            wrong = write_pair(net, work, block, first, flip)
+        elif k == len(sites) - 1:
+            write_single(net, block, *flip)
+        else:
+            wrong, first = begin_pair(net, work, block, *flip), flip
     update_votes(net, work, unit, vectors)
     return count_errors(net, P)
 
@@ -54,7 +71,8 @@ def test_energy_changes_and_fields_over_flips_additions_and_removals(h, N, sizes
         energies = [obvious.energy(weights, inputs, labels)]
         assert chain.energy == energies[0]
 
-        unit, sites, changes = rng.integers(h), rng.integers(N, size=6), np.zeros(6, int)
+        unit, sites = rng.integers(h), rng.integers(N, size=rng.integers(1, 8))
+        changes = np.zeros_like(sites)
         net, work, *_ = chain._engine.arrays
         after = specialised(force_flips, len(net.planes))(net, work, unit + 1, P, sites, changes)
         for site in sites:
@@ -107,14 +125,9 @@ def test_large_network_keeps_its_fields():
 
 @pytest.mark.parametrize("T", [0, 0.01, 5, 1e6, math.inf])
 def test_acceptance_table_serves_every_energy_change(T):
-    beta, P = metropolis.inverse_temperature(T), 3000
-    reach = metropolis.acceptance_reach(beta, P)
-    chances = metropolis.acceptance_table(beta, reach) / metropolis.CERTAIN
-    changes = np.arange(P + 1)
-    expected = obvious.boltzmann(changes, T)
-    np.testing.assert_allclose(
-        chances[np.minimum(changes, reach)], expected, atol=3e-19, rtol=1e-12
-    )
+    table = metropolis.acceptance_table(metropolis.inverse_temperature(T), 3000)
+    expected = obvious.boltzmann(np.arange(-3000, 3001).clip(0), T)
+    np.testing.assert_allclose(table / metropolis.CERTAIN, expected, atol=3e-19, rtol=1e-12)
 
 
 @pytest.mark.parametrize("N", [1, 9, 65])
