@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperCommand
 
-from committee.errors import CommitteeError, InputError
+from committee.errors import CommitteeError, InputError, RunError
 
 from .terminal import say
 
@@ -36,6 +36,12 @@ class Command(TyperCommand):
                 return super().invoke(ctx)
             except CommitteeError as error:
                 self._fail(error)
+            except OSError as error:
+                if error.filename is None:
+                    raise
+                self._fail(InputError(f"Cannot use {error.filename}: {error.strerror}."))
+            except MemoryError:
+                self._fail(RunError("Out of memory. What was saved before is intact."))
 
     def _warn(self, message: Warning | str, *_: Any, **__: Any) -> None:
         say(f"Warning: {self._with_flags(str(message))}", error=True)

@@ -15,9 +15,6 @@ MAX_ROWS, MAX_CURVES = 16, 4
 
 
 def report(run: Run) -> None:
-    if not run.done:
-        say(f"No sample is finished yet in {run.folder}")
-        return
     means = summarise(run)
     alphas = sorted(set(means["alpha"]))
     alphas = alphas[:: -math.ceil(len(alphas) / MAX_ROWS)][::-1]

@@ -69,7 +69,7 @@ def theory(
         ),
     ] = None,
     hebb: Annotated[
-        str | None, _option("--hebb", "H", "online (default) or two-pass.", _PCA)
+        str | None, _option("--hebb", "H", "online (default), two-pass or perfect.", _PCA)
     ] = None,
     alpha: Annotated[
         list[str] | None,

@@ -9,8 +9,11 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_HELPERS: set[object] = set()
 
 
 def kernel(*, variant: object = "", **options: Any) -> Callable[[Function], Function]:
@@ -46,9 +49,13 @@ def specialised(function: Function, variant: object) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Decorate a function that only kernels call. It allocates nothing, and LLVM inlines it."""
-    settings = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **settings)(function))
+    """Decorate a function that only kernels call. It allocates nothing, and LLVM inlines it.
+
+    Unlike with `njit`, a constant argument does not make Numba compile it once more.
+    """
+    _HELPERS.add(function)
+    settings = {"no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
+    return cast(Function, register_jitable(forceinline=True, **settings)(function))
 
 
 @cache
@@ -58,7 +65,8 @@ def _digest(module: str) -> str:
     homes = {
         value.__module__
         for value in vars(sys.modules[module]).values()
-        if type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__")
+        if (isinstance(value, FunctionType) and value in _HELPERS)
+        or (type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__"))
     }
     for home in sorted(homes - {module}):
         digest.update(_digest(home).encode())

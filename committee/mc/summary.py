@@ -53,13 +53,15 @@ def _means(
     total: pd.DataFrame | None = None
     for chunk in chunks:
         squares = {f"{name}_square": chunk[name] ** 2 for name in values}
-        extended = chunk.assign(samples=chunk.eps_g.notna(), **squares)
-        sums = extended.groupby(keys)[["samples", *values, *squares, *counts]].sum()
+        known = {f"{name}_count": chunk[name].notna() for name in values}
+        extended = chunk.assign(**squares, **known)
+        sums = extended.groupby(keys)[[*values, *squares, *known, *counts]].sum()
         total = sums if total is None else total + sums
     if total is None:
         return pd.DataFrame(columns=[*keys, "samples", *values, *counts])
-    result, n = total[["samples", *counts]].copy(), total.samples
+    result = total[["eps_g_count", *counts]].rename(columns={"eps_g_count": "samples"})
     for name in values:
+        n = total[f"{name}_count"]
         result[name] = total[name] / n
         variance = (total[f"{name}_square"] / n - result[name] ** 2).clip(lower=0)
         result[f"{name}_error"] = np.sqrt(variance / (n - 1).where(n > 1))

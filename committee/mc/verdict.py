@@ -6,6 +6,7 @@ import numpy as np
 
 from committee.mc.cells import Cell
 from committee.mc.ladder import Ladder
+from committee.mc.metropolis import COLDEST
 from committee.mc.points import Point, tilde
 from committee.mc.rows import point_columns, thermal_table
 from committee.mc.series import effective_size, mean_error, r_hat
@@ -22,6 +23,8 @@ MIN_SWAP_RATE = 0.05
 MIN_ESS = 100
 MAX_R_HAT = 1.05
 MAX_START_GAP = 4.0
+MIN_OVERLAP = 1e-6
+"""Of the product of Bennett's two means, which is 1/4 for equal rungs."""
 
 _TINY = 1e-300
 
@@ -47,6 +50,15 @@ def _log_z(ladder: Ladder, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([[0], np.cumsum(log_z_steps(ladder, means))]), errors
 
 
+def _beyond_a_gap(ladder: Ladder, blocks: np.ndarray, energy: np.ndarray) -> np.ndarray:
+    """The rungs with no log Z: a pair below does not overlap, or a rung at T = 0 held errors."""
+    overlap = blocks[:-1, [FORWARD, BACKWARD]].mean(axis=(-2, -1)).prod(axis=1)
+    gaps = np.concatenate([[False], overlap < MIN_OVERLAP]) | (ladder.betas == COLDEST) & (
+        energy > 0
+    )
+    return np.logical_or.accumulate(gaps)
+
+
 def tempering_tables(
     cell: Cell, sample_id: int, ladder: Ladder, tallies: list[Tallies], scans: int, vectors: int
 ) -> Tables:
@@ -64,6 +76,8 @@ def tempering_tables(
     mixing = r_hat(both[:, ENERGY])
     log_z, log_z_error = _log_z(ladder, blocks)
     log_z += (cell.h - cell.pinned) * cell.N * math.log(2)
+    unknown = _beyond_a_gap(ladder, blocks, energy)
+    log_z[unknown] = log_z_error[unknown] = np.nan
     (random, random_error), (teacher, teacher_error) = (
         _log_z(ladder, both[:, :, [i]]) for i in (0, 1)
     )
@@ -74,6 +88,7 @@ def tempering_tables(
     rungs = np.argsort(ladder.requests)[-len(cell.points) :]  # of the requested points, in order
     converged = bool(
         min(trips) >= max(MIN_ROUND_TRIPS, len(energy))
+        and not unknown.any()
         and swap_rate.min() >= MIN_SWAP_RATE
         and ess.min() >= MIN_ESS
         and mixing.max() <= MAX_R_HAT

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -26,12 +27,14 @@ def describe(job: Job, samples: int) -> dict[str, Any]:
         "parameters": as_json(job.parameters()),
         "samples": samples,
         "tables": list(job.schemas()),
-        "versions": {
-            "committee": committee.__version__,
-            "python": platform.python_version(),
-            **{library: metadata.version(library) for library in _LIBRARIES},
-        },
+        "versions": _versions(),
     }
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {library: metadata.version(library) for library in _LIBRARIES}
+    return {"committee": committee.__version__, "python": platform.python_version(), **libraries}
 
 
 def write(folder: Path, manifest: dict[str, Any]) -> None:

@@ -98,7 +98,17 @@ def test_default_tempering_converges_at_N_25_and_counts_the_ground_states():
 def test_a_run_that_is_too_short_is_flagged(sweeps):
     run = simulate(protocol="tempering", h=3, N=25, T=5, sweeps=sweeps, samples=2)
     assert not run.thermal.converged.any()
-    assert np.isfinite(run.thermal.log_z).all()
+    assert np.isfinite(run.thermal.e_train).all()
+
+
+def test_no_log_z_is_given_for_a_cold_rung_that_still_holds_errors():
+    rows = simulate(
+        protocol="tempering", h=3, N=11, T=[2, 0], alpha=3, sweeps=10, samples=6
+    ).thermal
+    stuck = rows[(rows.temperature == 0) & (rows.e_train > 0)]
+    assert len(stuck) > 0
+    assert stuck.log_z.isna().all()
+    assert rows.log_z[rows.temperature == 2].between(0, 33 * math.log(2)).all()
 
 
 def test_the_two_starts_can_be_reported_apart():
