@@ -1,8 +1,8 @@
 """The compiled loop of non-reversible replica exchange.
 
 A scan sweeps every rung once and then offers swaps, between the even pairs and the odd pairs in
-turn (Syed, Bouchard-Côté, Deligiannidis and Doucet, J. R. Stat. Soc. B 84, 321, 2022). Rung k has
-the action β_k · E(first P_k examples), so one loop serves ladders in β and in P. Rung 0 is free.
+turn, so that a replica keeps its direction until a swap fails. Rung k has the action
+β_k · E(first P_k examples), so one loop serves ladders in β and in P. Rung 0 is free.
 """
 
 import math

@@ -1,0 +1,78 @@
+"""Imports point one way, and the wheel holds every package."""
+
+import ast
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+COMMON = {"errors", "checks", "published"}
+MAY_IMPORT = {
+    "runs": set(),
+    "theory": set(),
+    "tables": {"runs"},
+    "mc": {"runs", "jit"},
+    "pca": {"theory", "runs", "tables", "jit"},
+    "analysis": {"theory", "runs"},
+    "plots": {"runs"},
+    "reproduce": {"theory", "runs", "mc", "pca", "analysis", "plots"},
+}
+LIBRARY_USERS = {
+    "numba": {"mc", "pca"},
+    "matplotlib": {"plots", "reproduce"},
+    "sklearn": {"pca"},
+    "typer": set(),
+    "committee_cli": set(),
+}
+
+
+def imports(source):
+    """Every dotted name that is imported, also inside functions."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            home = "." * node.level + (node.module or "")
+            yield from (f"{home}.{alias.name}" for alias in node.names)
+
+
+def violations(package, source):
+    allowed = COMMON | MAY_IMPORT[package] | {package}
+    for name in imports(source):
+        top, _, rest = name.partition(".")
+        ours = top == "committee" and rest and rest.partition(".")[0] not in allowed
+        if ours or not top or package not in LIBRARY_USERS.get(top, {package}):
+            yield name
+
+
+@pytest.mark.parametrize(
+    "package", sorted(path.parent.name for path in ROOT.glob("committee/*/__init__.py"))
+)
+def test_imports_point_one_way(package):
+    found = {
+        f"{path.name}: {name}"
+        for path in (ROOT / "committee" / package).rglob("*.py")
+        for name in violations(package, path.read_text(encoding="utf-8"))
+    }
+    assert not found
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["from committee import mc", "import committee.pca.job", "import numba", "from ..mc import x"],
+)
+def test_a_wrong_import_would_be_seen(line):
+    assert list(violations("analysis", f"def f():\n    {line}"))
+
+
+def test_every_package_is_listed_for_the_wheel():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    found = {
+        ".".join(path.parent.relative_to(ROOT).parts)
+        for path in ROOT.glob("committee/**/__init__.py")
+    }
+    assert set(project["tool"]["setuptools"]["packages"]) == found | {
+        "committee_cli",
+        "committee_data",
+    }
