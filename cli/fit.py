@@ -1,6 +1,7 @@
 """`committee fit`: a committee machine for one column of a user's table."""
 
 import hashlib
+import math
 import os
 import re
 import warnings
@@ -76,9 +77,10 @@ def fit(
     from committee.plots.style import save
     from committee.plots.table_spectrum import table_spectrum
     from committee.runs.execute import DEFAULT_HOME
+    from committee.tables.names import shortened
 
     form = TextFormat(separator=separator, decimal=decimal, skip_rows=skip_rows, encoding=encoding)
-    settings = str(table.absolute()), target, drop, K, task, recipe, lam, test_size, seed
+    settings = str(table.absolute()), target, drop, K, task, recipe, lam, test_size, seed, form
     folder = (out or DEFAULT_HOME / _folder_name(table, target, K, settings)).expanduser()
     _check_folder(folder)
     check_replaceable(folder / MODEL_FILE)
@@ -98,8 +100,7 @@ def fit(
     _show_fit(result)
     note = ", replacing the one before" if (folder / MODEL_FILE).exists() else ""
     say(f"Model{note}: {result.model.save(folder / MODEL_FILE)}")
-    name = str(result.table.target.name)
-    title = f"{name if len(name) <= 40 else name[:39] + '…'}: K = {result.model.K_}"
+    title = f"{shortened(result.table.target.name)}: K = {result.model.K_}"
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = table_spectrum(result.model.spectrum_table(), title)
@@ -148,10 +149,14 @@ def _show_fit(result: "TableFit") -> None:
     else:
         what = "the linear fit" if model.linear_ else "one unit along the linear fit's direction"
         say(f"K = 1: found no structure beyond the linear. The model is {what}.")
+        say("Faint structure may show with more rows, or with a --K of your choice.")
     if model.recipe == "extended" and not model.linear_:
         say(f"Refining all weights {'helped' if model.refined_ else 'was not kept'}.")
     if not len(result.held_out):
         say("All rows were fitted, so there is no held-out score.")
+        return
+    if math.isnan(result.score):
+        say("The target is the same in all held-out rows, so there is no R².")
         return
     scores = result.score, result.linear_score
     if result.table.task == "regression":

@@ -38,9 +38,10 @@ class Reader:
         nameless = [position for position, name in enumerate(header) if position and not name]
         numbers, targets = [], []
         lines: list[np.ndarray] = []
-        for block, places in self.source.blocks():
+        for block in self.source.blocks:
+            places = block.index.to_numpy()
             for position in nameless:
-                self._require_empty(block.iloc[:, position], places, position)
+                self._require_empty(block.iloc[:, position], position)
             values = self.numbers(block.iloc[:, list(inputs)])
             if not np.isfinite(values).all():
                 row, column = np.argwhere(~np.isfinite(values))[0]
@@ -100,8 +101,8 @@ class Reader:
         except (TypeError, ValueError):
             return math.nan
 
-    def _require_empty(self, column: pd.Series, places: np.ndarray, position: int) -> None:
-        for cell, line in zip(column.tolist(), places, strict=True):
+    def _require_empty(self, column: pd.Series, position: int) -> None:
+        for line, cell in column.items():
             if not is_blank(cell):
                 raise InputError(
                     f"{self.where(line)}: column {position + 1} holds {quoted(cell)}, but has no "

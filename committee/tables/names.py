@@ -9,10 +9,6 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
-def folded(text: str) -> str:
-    return tidy(text).casefold()
-
-
 class Names:
     """A header, in which a name is found by its exact spelling, or else in any letter case."""
 
@@ -22,16 +18,20 @@ class Names:
         for position, name in enumerate(header):
             if tidy(name):
                 self._exact.setdefault(tidy(name), []).append(position)
-                self._loose.setdefault(folded(name), []).append(position)
+                self._loose.setdefault(tidy(name).casefold(), []).append(position)
 
     def positions(self, name: str) -> list[int]:
-        return self._exact.get(tidy(name)) or self._loose.get(folded(name), [])
+        return self._exact.get(tidy(name)) or self._loose.get(tidy(name).casefold(), [])
+
+
+def shortened(value: object) -> str:
+    text = str(value)
+    return text if len(text) <= 40 else text[:39] + "…"
 
 
 def quoted(value: object) -> str:
-    """A user's text for a message, cut short if it is long."""
-    text = str(value)
-    return repr(text if len(text) <= 40 else text[:39] + "…")
+    """A user's text for a message."""
+    return repr(shortened(value))
 
 
 def listed(values: Iterable[object], most: int = 8) -> str:

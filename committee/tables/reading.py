@@ -10,7 +10,8 @@ import pandas as pd
 from committee.errors import InputError
 from committee.tables.cells import Reader, target_values
 from committee.tables.names import listed, quoted
-from committee.tables.sources import Source, TextFormat, opened
+from committee.tables.sources import Source, opened
+from committee.tables.text import TextFormat
 
 TASKS = ("regression", "classification")
 
@@ -47,8 +48,12 @@ def read_labelled(
     """A table to learn from: its inputs are all named columns but `target` and those to `drop`."""
     with opened(path, form) as source:
         header = source.header
-        goal = _only(source, target, f"`target`: {source.path} has no column {quoted(target)}.")
-        dropped = _dropped(source, drop)
+        if not source.names.positions(target):
+            raise InputError(
+                f"`target`: {source.path} has no column {quoted(target)}. {source.advice}"
+            )
+        goal = _only(source, target)
+        dropped = _dropped(source, drop) | (source.index - {goal})
         if goal in dropped:
             raise InputError(f"`drop` names the target, {quoted(header[goal])}. Take it out.")
         indexed = header[0] in _INDEX_NAMES and goal != 0
@@ -64,7 +69,7 @@ def read_labelled(
                 f"A model is limited to {most_inputs:,} input columns; {source.path} has "
                 f"{len(inputs):,}. Leave some out with `drop`."
             )
-        names = [header[_only(source, header[position], "")] for position in inputs]
+        names = [header[_only(source, header[position])] for position in inputs]
         reader = Reader(source, form.decimal)
         cells = reader.read(inputs, goal)
         values, task = target_values(reader, cells, header[goal], task)
@@ -85,9 +90,9 @@ def read_inputs(path: str | Path, form: TextFormat, names: Sequence[str]) -> Tab
         if missing:
             raise InputError(
                 f"{source.path} lacks the model's column{'s' * (len(missing) > 1)} "
-                f"{listed(missing)}. {source.advice(max(missing, key=len))}"
+                f"{listed(missing)}. {source.advice}"
             )
-        inputs = [_only(source, name, "") for name in names]
+        inputs = [_only(source, name) for name in names]
         positions, uses = np.unique(inputs, return_counts=True)
         if uses.max() > 1:
             shared = positions[uses.argmax()]
@@ -114,11 +119,9 @@ def holds_columns(path: Path, form: TextFormat, names: Sequence[str]) -> bool:
         return False
 
 
-def _only(source: Source, name: str, if_missing: str) -> int:
+def _only(source: Source, name: str) -> int:
     """The position of the one column called `name`."""
     positions = source.names.positions(name)
-    if not positions:
-        raise InputError(f"{if_missing} {source.advice(name)}")
     if len(positions) > 1:
         first, second = positions[:2]
         raise InputError(
@@ -136,7 +139,8 @@ def _dropped(source: Source, drop: Iterable[str]) -> set[int]:
         for name in [item] if source.names.positions(item) else filter(str.strip, item.split(",")):
             if not (positions := source.names.positions(name)):
                 raise InputError(
-                    f"`drop`: {source.path} has no column {quoted(name)}. {source.listing()}"
+                    f"`drop`: {source.path} has no column {quoted(name)}. "
+                    f"Its columns are {listed(filter(None, source.header), 20)}."
                 )
             dropped.update(positions)
     return dropped

@@ -55,6 +55,20 @@ def test_noise_is_called_no_structure_and_idle_columns_are_named(cli, table):
         assert words in output
 
 
+def test_both_scores_ignore_the_targets_units(cli, table):
+    scores = []
+    for y in (table["y"], 1e300 * table["y"], 1e9 + table["y"]):
+        table[["x1", "x2"]].assign(y=y)[:100].to_parquet("t.parquet")
+        result = fit_table("t.parquet", target="y")
+        scores.append([result.score, result.linear_score])
+    np.testing.assert_allclose(scores[1:], [scores[0]] * 2, atol=1e-4)
+
+
+def test_held_out_rows_with_one_value_have_no_score(cli):
+    two_classes((0, 0)).assign(y=[1] + [0] * 59).to_csv("t.csv", index=False)
+    assert "so there is no R²" in cli("fit t.csv --target y --task regression").output
+
+
 @pytest.mark.parametrize("ending", ["csv", "TSV", "parquet"])
 def test_predict_matches_columns_by_name(cli, table, ending):
     table.iloc[:, ::-1].rename(columns=str.upper).to_csv("new.csv", sep=";")

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from committee import InputError
-from committee.tables import sources
+from committee.tables import sources, text
 from committee.tables.reading import read_inputs, read_labelled
-from committee.tables.sources import TextFormat
+from committee.tables.text import TextFormat
 
 CLEAN = "a,b c,y\n1.5,-2,0.25\n3,4e1,0.5\n5,6,1\n"
 
@@ -36,7 +36,8 @@ def read(tmp_path):
         (CLEAN.replace("\n", "\r"), {}),
         (CLEAN.replace("-", "−").rstrip(), {}),
         ("\ufeff" + CLEAN.replace("a,b c,y", '"a","b c","y"'), {}),
-        ("\ufeff\n \n" + CLEAN + "\n\n,,\n", {"encoding": "UTF8"}),
+        ("\ufeff\n \n" + CLEAN + "\n\n,,\n", {}),
+        ("\ufeff" + CLEAN, {"encoding": "UTF8"}),
         (",,\n\n" + CLEAN, {}),
         (CLEAN.replace("\n", ",\n"), {}),
         (CLEAN.replace("\n", ",,\n").replace("y,,", "y"), {}),
@@ -61,7 +62,7 @@ def test_a_table_as_people_save_it_gives_the_clean_result(read, content, options
 
 @pytest.mark.parametrize("gap", ["\n", "  \n", ",,\n", ",,,,,\n", "\n" * 500])
 def test_empty_rows_among_the_data_are_mentioned(read, gap, monkeypatch):
-    monkeypatch.setattr(sources, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(text, "_BLOCK_CELLS", 1)
     with pytest.warns(UserWarning, match="empty rows? among the data, the first on line 3"):
         assert read(CLEAN.replace("3,", gap + "3,")).inputs["a"].tolist() == [1.5, 3, 5]
 
@@ -86,18 +87,18 @@ def test_empty_rows_among_the_data_are_mentioned(read, gap, monkeypatch):
         (CLEAN.replace(",", ";").replace(".", ","), {}, "give `decimal` ','"),
         ("a;y\n1;0,5\n2;0,7\n3;0,9\n", {}, "line 2, column 'y': the cell is '0,5'"),
         ("a;y\n1.234;0,5\n", {"decimal": ","}, "may hold no point"),
-        ("My data\n\n" + CLEAN, {}, "give `skip_rows` 2"),
+        ("My data\n\n" + CLEAN, {}, "header: 'My', 'data'. If the header is further down"),
         ("Values of y\n" + CLEAN, {}, "`skip_rows`"),
         ("y\n1\n2\n", {}, "`separator`"),
         ("y\n1\n2\n", {"separator": ","}, "no column left"),
         (CLEAN.replace("a", "é").encode("cp1252"), {}, "Give its `encoding`"),
         (CLEAN.encode("utf-16"), {}, "Give its `encoding`"),
-        (CLEAN.encode("utf-16-le"), {}, "`encoding` utf-16-le"),
+        (CLEAN.encode("utf-16-le"), {}, "if it is garbled, `encoding`"),
         (CLEAN, {"encoding": "rot13"}, "`encoding` 'rot13' is unknown"),
         (CLEAN.replace("b c", "a"), {}, "fits both column 1, 'a', and column 2"),
         (CLEAN, {"drop": ["d"]}, "`drop`: "),
         (CLEAN, {"drop": ["Y"]}, "`drop` names the target"),
-        (CLEAN, {"name": "t.xlsx"}, "Save the sheet as CSV"),
+        (b"PK\x03\x04\x14\x00\xe9\x9c", {"name": "t.xlsx"}, "Save a spreadsheet as CSV"),
         (CLEAN, {"name": "t.parquet"}, "cannot be read as Parquet"),
         (CLEAN, {"name": "t.parquet", "decimal": ","}, "`decimal` applies only to text"),
         (CLEAN, {"task": "classification"}, "has 3 classes"),
@@ -118,10 +119,10 @@ def test_a_fault_is_named_with_its_place_and_mend(read, content, options, messag
 
 
 def test_lines_are_the_files_own(read, monkeypatch):
-    monkeypatch.setattr(sources, "_BLOCK_CELLS", 1)
-    text = "Title\r\n\r\nnote,a,y\r\n" + '"two\r\nlines",1,2\r\n\r\n,,\r\n' * 150 + "z,oops,3\r\n"
-    with pytest.raises(InputError, match=f"line {len(text.splitlines())}, column 'a'"):
-        read(text, skip_rows=1, drop=["note"])
+    monkeypatch.setattr(text, "_BLOCK_CELLS", 1)
+    file = "Title\r\n\r\nnote,a,y\r\n" + '"two\r\nlines",1,2\r\n\r\n,,\r\n' * 150 + "z,oops,3\r\n"
+    with pytest.raises(InputError, match=f"line {len(file.splitlines())}, column 'a'"):
+        read(file, skip_rows=1, drop=["note"])
 
 
 def test_limits_are_refused_before_any_row_is_parsed(read, monkeypatch):
@@ -137,6 +138,13 @@ def test_two_values_are_classes_however_they_are_spelled(read):
     assert read("a,y\n1,0\n2,1\n3,1.0\n4,0\n").target.tolist() == [0, 1, 1, 0]
     assert read("a,y\n1,é\n2, e\u0301 \n3,o\n4,o\n").target.tolist() == ["é", "é", "o", "o"]
     assert read("a,y\n1,0\n2,1\n", task="regression").task == "regression"
+
+
+def test_a_named_index_in_parquet_is_left_out_openly_and_can_be_the_target(read):
+    frame = pd.DataFrame({"id": list("pqr"), "a": [1, 2, 4], "y": [0.5, 1, 3]})
+    table = read(frame.set_index(["id", "y"]))
+    assert (list(table.inputs), table.left_out) == (["a"], ("id",))
+    assert table.target.tolist() == [0.5, 1, 3]
 
 
 def test_names_that_differ_only_in_case_stay_apart(tmp_path):

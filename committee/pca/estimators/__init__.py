@@ -3,7 +3,7 @@
 from committee.pca.estimators.from_tables import TableFit, fit_table, predict_table
 from committee.pca.estimators.models import CommitteeClassifier, CommitteeRegressor
 from committee.pca.estimators.stored import load_model
-from committee.tables.sources import TextFormat
+from committee.tables.text import TextFormat
 
 __all__ = [
     "CommitteeClassifier",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import train_test_split
 
 from committee import checks
@@ -18,7 +19,7 @@ from committee.pca.estimators.stored import load_model
 from committee.pca.estimators.whitening import Whitening
 from committee.tables.names import counted, quoted
 from committee.tables.reading import TASKS, LabelledTable, holds_columns, read_inputs, read_labelled
-from committee.tables.sources import TextFormat
+from committee.tables.text import TextFormat
 from committee.tables.writing import check_destination, write_table
 
 LEAST_ROWS = 20
@@ -33,7 +34,7 @@ class TableFit:
         table: what was read: its `inputs`, `target` and `task`.
         held_out: the positions of the held-out rows.
         score, linear_score: R², or the share of right labels, of the model and of least squares or
-            logistic regression. NaN if no row was held out.
+            logistic regression. NaN if no row was held out, and for R² if their target is constant.
     """
 
     model: CommitteeRegressor | CommitteeClassifier
@@ -62,10 +63,8 @@ def fit_table(
     The share `test_size` of the rows is held out. `K`, `recipe` and `lam` are the estimators'.
     """
     task = None if task is None else checks.choice("task", task, TASKS)
-    seed, test_size = (
-        checks.integer("seed", seed, most=2**32 - 1),
-        checks.number("test_size", test_size),
-    )
+    seed = checks.integer("seed", seed, most=2**32 - 1)
+    test_size = checks.number("test_size", test_size)
     if test_size > 0.5:
         raise InputError(f"`test_size` is a share of the rows, 0.5 at most; not {test_size:g}.")
     settings: dict[str, Any] = {"K": K, "recipe": recipe, "lam": lam, "random_state": seed}
@@ -88,10 +87,8 @@ def fit_table(
         )
     model = (CommitteeClassifier if classify else CommitteeRegressor)(**settings)
     model.fit(X.iloc[training], y[training])
-    if not test_size:
-        return TableFit(model, read, test, np.nan, np.nan)
-    linear = _linear_score(model, X.to_numpy(), y, training, test)
-    return TableFit(model, read, test, model.score(X.iloc[test], y[test]), linear)
+    scores = _scores(model, X, y, training, test) if test_size else (np.nan, np.nan)
+    return TableFit(model, read, test, *scores)
 
 
 def predict_table(
@@ -141,18 +138,24 @@ def _check_out(out: Path, table: Path, form: TextFormat, names: list[str]) -> No
         )
 
 
-def _linear_score(
+def _scores(
     model: CommitteeRegressor | CommitteeClassifier,
-    X: np.ndarray,
+    X: pd.DataFrame,
     y: np.ndarray,
     training: np.ndarray,
     test: np.ndarray,
-) -> float:
-    """The score of scikit-learn's linear model, given the same rows and the same whitening."""
-    whitening = Whitening(model.mean_, model.whitening_)
+) -> tuple[float, float]:
+    """The scores of the model and of scikit-learn's linear one, given the same whitened rows."""
+    predicted, whitening = model.predict(X.iloc[test]), Whitening(model.mean_, model.whitening_)
     if isinstance(model, CommitteeClassifier):
-        linear, y = LogisticRegression(max_iter=1000), y == model.classes_[1]
+        linear, score = LogisticRegression(max_iter=1000), accuracy_score
+        y, predicted = y == model.classes_[1], predicted == model.classes_[1]
+    elif (y[test] == y[test[0]]).all():
+        return np.nan, np.nan
     else:
-        linear, y = LinearRegression(copy_X=False), (y - y.mean()) / y.std()
-    linear.fit(whitening.inputs(X, training), y[training])
-    return float(linear.score(whitening.inputs(X, test), y[test]))
+        linear, score = LinearRegression(copy_X=False), r2_score
+        low, span = y.min(), np.ptp(y)  # so that float32 holds the target, whatever its units
+        y, predicted = (y - low) / span, (predicted - low) / span
+    linear.fit(whitening.inputs(X.to_numpy(), training), y[training])
+    rival = linear.predict(whitening.inputs(X.to_numpy(), test))
+    return float(score(y[test], predicted)), float(score(y[test], rival))
