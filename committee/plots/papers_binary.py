@@ -16,11 +16,12 @@ from committee.plots.phase_diagram import (
     _draw_branch,
     _equilibrium,
 )
-from committee.plots.phase_plane import phase_colours, phase_name
+from committee.plots.phase_plane import phase_colours
 from committee.plots.style import styled
 
 _LOAD, _LOAD_LABEL = "alpha_tilde", r"load $\tilde\alpha = P/(NT)$"
 _SYMBOLS = (r"\tilde\alpha_1", r"\tilde\alpha_2", r"\tilde\alpha_\mathrm{s}")
+_TITLED: dict[str, Any] = {"alignment": "left", "title_fontsize": 8.5}
 _INK = "#444444"
 _END_MARKERS = {"instability": "x", "spinodal": "o"}
 
@@ -36,15 +37,14 @@ def plot_free_energy(
     for frozen, colour in enumerate(phase_colours(h)):
         rows = branches[branches["frozen"] == frozen]
         _draw_branch(axes, rows, transitions, _LOAD, "beta_f", colour)
-        _name_branch(axes, rows, "beta_f", (0.4, 5.8, 5.8)[frozen], phase_name(h, frozen), -10)
+        _name_branch(axes, rows, "beta_f", 9 if frozen else 0.6, -12)
     for symbol, row in zip(_SYMBOLS, published.itertuples(), strict=True):
         axes.axvline(row.computed, color="#BBBBBB", linewidth=0.7, zorder=0)
         text = f"${symbol}$ = {row.computed:.3f}\npaper: {row.published:.2f}"
         place = axes.get_xaxis_transform()
         axes.text(row.computed, 1.01, text, transform=place, ha="center", va="bottom", fontsize=8.5)
-    axes.legend(
-        handles=_theory_handles(transitions, top), loc="lower right", bbox_to_anchor=(0.85, 0)
-    )
+    handles = _theory_handles(transitions, top)
+    axes.legend(handles=handles, title="$c$ frozen units", loc=(0.6, 0.02), **_TITLED)
     figure.suptitle(f"Binary committee, $h$ = {h}: high-temperature limit", fontsize=10)
     return figure
 
@@ -69,17 +69,17 @@ def plot_hysteresis(
         axes.plot(*_equilibrium(curves[curves["h"] == 1], _LOAD), **_PERCEPTRON)
         for frozen, rows in curves[curves["h"] == h].groupby("frozen"):
             _draw_branch(axes, rows, events, _LOAD, "eps_g", _INK)
-            _name_branch(axes, rows, "eps_g", (5.5, 0.4, 0.4)[frozen], f"$c$ = {frozen}", 4)
+            _name_branch(axes, rows, "eps_g", 0.4 if frozen else 5.5, 4)
         jumps = events[events["kind"] == "first_order"]
         axes.vlines(jumps[_LOAD], jumps["eps_to"], jumps["eps_from"], color=_INK, linewidth=1)
         draw_walk(axes, simulation, _LOAD, "eps_g", 0, "", alone=True)
         axes.set(xlabel=_LOAD_LABEL, xlim=(0, 1.01 * top), ylim=(-0.015, 0.51))
         axes.set_title(title, loc="left", fontsize=9.5)
     panels[0].set_ylabel(r"generalisation error $\epsilon$")
-    panels[0].legend(title="simulation", alignment="left", title_fontsize=8.5)
+    panels[0].legend(title="simulation", **_TITLED)
     handles = [*_theory_handles(events, top), Line2D([], [], label="perceptron", **_PERCEPTRON)]
     title = "theory, $c$ frozen units"
-    panels[1].legend(handles=handles, title=title, alignment="left", title_fontsize=8.5)
+    panels[1].legend(handles=handles, title=title, **_TITLED)
     figure.suptitle(
         f"Binary committee, $h$ = {h:g}, $N$ = {N:g}, $T$ = {T:g}: "
         f"{samples:g} samples, {sweeps:g} sweeps a point",
@@ -88,10 +88,9 @@ def plot_hysteresis(
     return figure
 
 
-def _name_branch(
-    axes: Axes, rows: pd.DataFrame, column: str, load: float, name: str, lift: float
-) -> None:
+def _name_branch(axes: Axes, rows: pd.DataFrame, column: str, load: float, lift: float) -> None:
     """Write a branch's name `lift` points above it, so that no colour is needed to tell it."""
+    name = f"$c$ = {rows['frozen'].iloc[0]}"
     place = load, float(np.interp(load, rows[_LOAD], rows[column]))
     axes.annotate(name, place, (3, lift), textcoords="offset points", fontsize=9)
 
