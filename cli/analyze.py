@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from .folders import keep_out_of_runs
 from .terminal import say
 
 _ALWAYS_WRITTEN = ("comparison", "estimates")
@@ -37,6 +38,7 @@ def analyze(
     from committee.runs.execute import DEFAULT_HOME
     from committee.runs.files import make_folder, write_frame
 
+    keep_out_of_runs(out)
     result = analysis.analyze(*runs)
     more = f"-and-{len(runs) - 1}-more" if len(runs) > 1 else ""
     folder = make_folder(out or DEFAULT_HOME / f"analysis-{runs[0].resolve().name}{more}")
@@ -45,7 +47,7 @@ def analyze(
     for name, table in result.tables.items():
         path = folder / f"{name}.parquet"
         if len(table) or name in _ALWAYS_WRITTEN or path.exists():  # no earlier rows may stay
-            written.append(write_frame(path, table).stem)
-    say(f"Tables: {folder / '{'}{','.join(written)}}}.parquet")
+            written.append(write_frame(path, table).name)
+    say(f"Tables: {', '.join(written)} in {folder}")
     for name, figure in figures(result.tables, most=MOST_CASES):
         say(f"Figure: {save(figure, folder / f'{name}.png')}")

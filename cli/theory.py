@@ -9,6 +9,7 @@ import typer
 
 from committee.errors import InputError
 
+from .folders import keep_out_of_runs
 from .ranges import numbers
 from .terminal import say, show_table
 
@@ -83,6 +84,7 @@ def theory(
 
     --h, --T and the loads take a value, a list such as 3,5,7 or a range such as 0.5:8:0.5.
     """
+    keep_out_of_runs(out)
     if pca:
         binary = {
             "h": h,

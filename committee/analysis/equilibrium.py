@@ -30,15 +30,19 @@ def analyze_equilibrium(case: Case) -> None:
         entropy=(rows["log_z"] + (energy / rows["temperature"]).where(energy > 0, 0)) / N,
         frozen=rows["pinned"],
         unconverged=~rows["converged"] & ~rows["left_branch"],
-        excluded=rows["left_branch"],
+        no_log_z=rows["log_z"].isna() & ~rows["left_branch"],
     )
-    rows.loc[rows["excluded"], _QUANTITIES] = np.nan
+    rows.loc[rows["left_branch"], _QUANTITIES] = np.nan
     by = ["alpha", "temperature", "examples"] + ["frozen"] * branches
     counts = rows.groupby(by, as_index=False).agg(
-        {"alpha_tilde": "first", "unconverged": "sum", "excluded": "sum"}
+        alpha_tilde=("alpha_tilde", "first"),
+        unconverged=("unconverged", "sum"),
+        excluded=("left_branch", "sum"),
+        no_log_z=("no_log_z", "sum"),
     )
     table, draws = measure(case, rows, members, by, _QUANTITIES)
     table = table.merge(counts, how="left")
+    table["excluded"] += table["no_log_z"].where(table["quantity"] != "eps_g", 0)
     if branches:
         states = [float(multiplicity(case["h"], frozen)) for frozen in table["frozen"]]
         table = table.assign(cancelled=0, multiplicity=states)
@@ -63,14 +67,30 @@ def _report_doubts(case: Case, rows: pd.DataFrame) -> None:
             "dropping slow samples would bias the means, but the errors do not cover their own "
             "bias. Run more sweeps."
         )
-    for frozen, left in rows[rows["excluded"]].groupby("frozen"):
-        low, high = left[case.axis].min(), left[case.axis].max()
-        where = f"{SYMBOLS[case.axis]} = {low:g}" + (f" to {high:g}" if high > low else "")
+    if len(unknown := rows[rows["no_log_z"]]):
         case.notes.append(
-            f"{len(left):,} of the {(rows['frozen'] == frozen).sum():,} integrations with {frozen} "
-            f"pinned left their branch, at {where}. They measure another phase and are left out; "
-            "a point where most did so enters no crossing."
+            f"{len(unknown):,} of {len(rows):,} rows have no log Z, at {_span(case, unknown)}: "
+            "the ladder has a gap before them, or still made errors at T = 0. They are left out "
+            "of βf and the entropy, and the samples that remain there may not be typical."
         )
+    left = [
+        f"{len(part):,} of {(rows['frozen'] == frozen).sum():,} with {frozen} pinned, at "
+        f"{_span(case, part)}"
+        for frozen, part in rows[rows["left_branch"]].groupby("frozen")
+    ]
+    if left:
+        case.notes.append(
+            f"Some integrations left their branch: {'; '.join(left)}. They measure another phase "
+            "and are left out, and a point where most did so enters no crossing. A branch holds "
+            "better at a larger N."
+        )
+
+
+def _span(case: Case, rows: pd.DataFrame) -> str:
+    """Where on the case's path these rows lie, such as α̃ = 3 to 5.5."""
+    column = "temperature" if case.along_temperature else case.axis
+    low, high = rows[column].min(), rows[column].max()
+    return f"{SYMBOLS[column]} = {low:.4g}" + (f" to {high:.4g}" if high > low else "")
 
 
 def _cross_branches(case: Case, table: pd.DataFrame, draws: np.ndarray) -> None:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
 
+from committee.analysis.comparison import MIN_SAMPLES
 from committee.analysis.findings_binary import describe_binary
 from committee.analysis.weighted_pca import CLEAR, MIN_RHO
 from committee.analysis.wording import (
@@ -22,6 +24,14 @@ from committee.analysis.wording import (
 MOST_CASES = 24
 
 _MOST_LOADS = 24
+_BINARY_KEY = (
+    "Both theories are for N → ∞: 'annealed' is the annealed approximation at the run's T, and "
+    "'limit' the high-temperature limit. 0 → 1 counts frozen units plus cancelling pairs."
+)
+_ERROR_KEY = (
+    "Each ± is one standard error, from resampling whole samples; it does not cover finite N or "
+    "the spacing of the points."
+)
 
 
 def write_findings(
@@ -46,8 +56,9 @@ def write_findings(
             for note in case_notes[name]
         ]
     blocks += _trends(estimates[estimates["case"] == ""], tables["trends"])
-    if cases["samples"].max() > 1:
-        blocks.append("Each ± is one standard error, from resampling whole samples.")
+    key = [_BINARY_KEY] * bool((cases["protocol"] != "pca").any())
+    key += [_ERROR_KEY] * bool(cases["samples"].max() > 1)
+    blocks += [paragraph(" ".join(key), indent=0)] if key else []
     return "\n\n".join(blocks)
 
 
@@ -87,6 +98,8 @@ def _pca(case: Any, tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
             f"χ² against the theory: {'; '.join(tests)}. For ρ and ε it leaves out α below "
             f"{CLEAR:g} α_c, where a finite N rounds the threshold."
         )
+    elif 1 < case.samples < MIN_SAMPLES and tables["comparison"]["theory"].notna().any():
+        yield paragraph(f"A χ² against the theory needs {MIN_SAMPLES} samples.")
     if len(spectrum := tables["eigenvalues"]):
         top = spectrum[spectrum["alpha"] == spectrum["alpha"].max()].sort_values("rank")
         first = next(top.itertuples())
@@ -117,8 +130,10 @@ def _trends(estimates: pd.DataFrame, points: pd.DataFrame) -> Iterator[str]:
             heading = "N → ∞, by a straight line in 1/N"
             if row.rate_dependent:
                 heading += "; at this sweep rate, so not the equilibrium"
-            cells |= {"N → ∞": measured(row), "theory": number(row.theory)}
+            source = "theory" if row.protocol == "pca" else "annealed"
+            cells |= {"N → ∞": measured(row), source: number(row.theory)}
         if math.isfinite(row.chi_square):
             cells["χ² / freedom"] = f"{row.chi_square:.1f} / {row.points - 2}"
         blocks.setdefault(f"{own['title'].iloc[0]}\n{paragraph(heading + ':')}", []).append(cells)
-    yield from (f"{heading}\n{grid(rows)}" for heading, rows in blocks.items())
+    for heading, rows in blocks.items():
+        yield f"{heading}\n{grid(sorted(rows, key=itemgetter('quantity')))}"

@@ -55,6 +55,15 @@ def _load(case: Any, row: Any) -> str:
     return f"{text} (T = {case.alpha / row.value:.3g})" if case.alpha > 0 < row.value else text
 
 
+def _number(quantity: str) -> int:
+    return int(quantity.rpartition("_")[2])
+
+
+def _step(quantity: str) -> str:
+    """`alpha_tilde_2` as 1 → 2."""
+    return f"{_number(quantity) - 1} → {_number(quantity)}"
+
+
 def _theories(row: Any) -> dict[str, str]:
     return {"annealed": number(row.theory), "limit": number(row.theory_limit)}
 
@@ -65,9 +74,12 @@ def _jumps(case: Any, estimates: pd.DataFrame, transitions: pd.DataFrame) -> Ite
         text = "Fewer than half of the samples jump" if some else "No sample jumps"
         ahead = list(transitions["theory"].dropna().unique())
         text += " within these points."
+        if passed := _passed(transitions):
+            text += f" Every sample began above {', '.join(passed)}."
         if ahead:
             where = f"{SYMBOLS[case.axis]} = {', '.join(map(number, ahead))}"
-            text += f" The annealed theory puts the nearest transitions at {where}."
+            which = "transitions" if len(ahead) > 1 else "transition"
+            text += f" The annealed theory puts the nearest {which} at {where}."
         yield paragraph(text)
     else:
         yield paragraph(
@@ -82,8 +94,8 @@ def _jumps(case: Any, estimates: pd.DataFrame, transitions: pd.DataFrame) -> Ite
         rows = []
         doubts: list[str] = []
         for quantity, found in transitions.groupby("quantity", sort=False):
-            k = int(quantity.rpartition("_")[2])
-            row = {"transition": f"{k - 1} → {k}"}
+            k = _number(quantity)
+            row = {"transition": _step(quantity)}
             for each in found.itertuples():
                 row[f"jump {legs[each.method]}"] = _load(case, each)
                 doubts += _doubts(each, f"{row['transition']}, {legs[each.method]}")
@@ -96,7 +108,7 @@ def _jumps(case: Any, estimates: pd.DataFrame, transitions: pd.DataFrame) -> Ite
     shares = list(estimates[estimates["quantity"] == "ground_share"].itertuples())
     if shares:
         listed = [
-            f"{each.phase}: {measured(each)}"
+            f"{each.phase}: {measured(each) if each.value < 1 else 'all'}"
             + (f" (equilibrium {each.theory:.2g})" if math.isfinite(each.theory) else "")
             for each in shares
         ]
@@ -106,6 +118,12 @@ def _jumps(case: Any, estimates: pd.DataFrame, transitions: pd.DataFrame) -> Ite
         yield from (paragraph(each, indent=4) for each in listed)
 
 
+def _passed(transitions: pd.DataFrame) -> list[str]:
+    """The transitions that lie behind every sample at the start of its way up."""
+    passed = transitions.query("method == 'jump_up' and samples == 0")
+    return [_step(quantity) for quantity in passed["quantity"]]
+
+
 def _doubts(row: Any, name: str) -> Iterator[str]:
     if row.censored:
         result = "the mean is only a bound" if math.isfinite(row.value) else "there is no mean"
@@ -113,7 +131,7 @@ def _doubts(row: Any, name: str) -> Iterator[str]:
             f"{name}: {row.censored:,} of {count(row.samples, 'sample')} had not jumped by the "
             f"end of the leg, so {result}."
         )
-    if row.excluded and row.samples:
+    if row.excluded and (row.samples or row.method == "jump_up"):
         side = "above" if row.method == "jump_up" else "below"
         yield f"{name}: leaves out {count(row.excluded, 'sample')} that began {side} this jump."
 
@@ -124,9 +142,8 @@ def _equilibrium(case: Any, estimates: pd.DataFrame, transitions: pd.DataFrame) 
         yield paragraph(f"Transitions of the equilibrium, in {SYMBOLS[case.axis]}:")
         rows = []
         for quantity, methods in transitions.groupby("quantity", sort=False):
-            k = int(quantity.rpartition("_")[2])
             values = {each.method: _load(case, each) for each in methods.itertuples()}
-            rows.append({"transition": f"{k - 1} → {k}", **values})
+            rows.append({"transition": _step(quantity), **values})
             rows[-1] |= _theories(next(methods.itertuples()))
         yield grid(rows)
         yield from (paragraph(f"{each}: {_METHODS[each]}.") for each in found["method"].unique())
@@ -175,12 +192,14 @@ def _verdict(case: Any, estimates: pd.DataFrame, comparison: pd.DataFrame) -> It
     name, other = "annealed theory", "high-temperature limit"
     gap = find(estimates, quantity="chi_square_gap", phase="all")
     gap = gap if case.temperature != math.inf and case.alpha != 0 else None
+    factor = find(estimates, quantity="load_factor", phase="all")
     eps = comparison[(comparison["quantity"] == "eps_g") & comparison["fitted"]]
     apart, shift = (eps["theory"] - eps["theory_limit"]).abs().mean(), _FINITE_SIZE / case.N
     if gap and apart < _SIGNIFICANT * shift:
         yield (
             f"N is too small to tell the two theories apart: their ε differ by {apart:.2g}, and a "
-            f"finite N alone lowers ε by about {shift:.2g}, which also raises the load factor."
+            f"finite N alone lowers ε by about {shift:.2g}, which raises χ²"
+            + (" and the load factor." if factor else ".")
         )
     else:
         if gap and abs(gap.value) > _SIGNIFICANT * gap.error:
@@ -200,20 +219,21 @@ def _verdict(case: Any, estimates: pd.DataFrame, comparison: pd.DataFrame) -> It
             )
         else:
             yield f"The {name} fits within the errors."
-    factor = find(estimates, quantity="load_factor", phase="all")
     if factor and math.isfinite(factor.value):
         yield (
-            f"At T = {case.temperature:g} the networks behave like the limit at "
-            f"{measured(factor)} times their α̃."
+            f"At this T and N the networks behave like the limit at {measured(factor)} times "
+            f"their α̃; for N → ∞ the annealed theory expects {number(factor.theory)}."
         )
 
 
 def _mixture(comparison: pd.DataFrame) -> Iterator[str]:
-    gaps = (
-        (comparison["measured"] - comparison["theory"]).abs().groupby(comparison["quantity"]).max()
-    )
-    if gaps.notna().any():
+    distance = (comparison["measured"] - comparison["theory"]).abs()
+    gaps = distance.groupby(comparison["quantity"]).max().dropna()
+    listed = [
+        f"{gaps[name]:.2g} in {SYMBOLS[name]}" for name in ("eps_g", "beta_f") if name in gaps
+    ]
+    if listed:
         yield paragraph(
             "The thermal means differ from the annealed branches, mixed with their weights at this "
-            f"N, by at most {gaps['eps_g']:.2g} in ε and {gaps['beta_f']:.2g} in βf."
+            f"N, by at most {' and '.join(listed)}."
         )

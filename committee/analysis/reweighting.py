@@ -28,7 +28,7 @@ _GRID = 121
 
 
 class Ladder(NamedTuple):
-    """One sample's rungs, from the free end up to the first gap."""
+    """One sample's rungs, from the free end up to the first gap or the first unknown log Z."""
 
     examples: np.ndarray
     beta: np.ndarray
@@ -50,14 +50,14 @@ def reweight(case: Case, rungs: pd.DataFrame) -> None:
     curves, gaps = [], 0
     for parts in zip(*columns.values(), strict=True):
         ladder = _sound_rungs(case, *parts)
-        gaps += len(ladder.beta) < len(parts[0])
+        gaps += len(ladder.beta) < np.isfinite(parts[_READ.index("log_z")]).sum()
         along = _along_temperature if case.along_temperature else _along_examples
         curves.append(along(ladder, *grid, np.array(list(stages.values()))))
     if gaps:
         case.notes.append(
-            f"In {gaps:,} of {len(members):,} samples the ladder has a gap: two rungs hardly "
-            "overlap, or one is stuck at T = 0. Past it such a sample is left out of the specific "
-            "heat, the entropy and the weights of the phases, and its βf is not to be trusted."
+            f"In {gaps:,} of {len(members):,} samples the ladder has a gap: two rungs share "
+            f"less than {MIN_OVERLAP:.0%} of their weight. Past it such a sample is not "
+            "reweighted, and its βf is not to be trusted."
         )
     draws = [case.bootstrap.column_means(each, members) for each in np.swapaxes(curves, 0, 1)]
     samples = np.isfinite(np.array(curves)[:, 0]).sum(axis=0)
@@ -102,9 +102,8 @@ def _sound_rungs(case: Case, *columns: np.ndarray) -> Ladder:
     shares = counts / counts.sum(axis=1, keepdims=True)
     shared = np.minimum(shares[:-1], shares[1:]).sum(axis=1)
     overlap = shared if case.along_temperature else swap_rate[:-1]
-    # At T = 0 a state with errors has no weight, so a rung that holds one is not in equilibrium.
-    stuck = (temperature == 0) & (shares[:, 0] < 1)
-    end = 1 + int(np.logical_and.accumulate((overlap >= MIN_OVERLAP) & ~stuck[1:]).sum())
+    sound = (overlap >= MIN_OVERLAP) & np.isfinite(log_z[1:])
+    end = 1 + int(np.logical_and.accumulate(sound).sum())
     return Ladder(examples[:end], inverse(temperature[:end]), log_z[:end], counts[:end])
 
 

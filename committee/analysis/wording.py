@@ -8,7 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-SYMBOLS = {"alpha_tilde": "α̃", "alpha": "α", "eps_g": "ε", "R": "R", "q": "q", "r": "r", "rho": "ρ"}
+SYMBOLS = {
+    "alpha_tilde": "α̃",
+    "alpha": "α",
+    "temperature": "T",
+    "beta_f": "βf",
+    "eps_g": "ε",
+    "R": "R",
+    "q": "q",
+    "r": "r",
+    "rho": "ρ",
+}
 
 _WIDTH = 98
 _NOTHING = "-"
@@ -67,7 +77,7 @@ def with_error(value: float, error: float) -> str:
         return number(value)
     digits = max(1 - math.floor(math.log10(error)), 0)
     if digits > 6 and abs(value) < 1e-3:
-        return f"{value:.3g} ± {error:.1g}"
+        return f"{value:.2e} ± {error:.1e}"
     return f"{value:.{digits}f} ± {error:.{digits}f}"
 
 
@@ -81,7 +91,7 @@ def measured(row: Any) -> str:
 def paragraph(text: str, indent: int = 2) -> str:
     margin = " " * indent
     wrapped = textwrap.fill(
-        re.sub(" ([±=]) ", f"{_GLUE}\\1{_GLUE}", text),
+        re.sub(" ([±=>→]) ", f"{_GLUE}\\1{_GLUE}", text),
         _WIDTH,
         initial_indent=margin,
         subsequent_indent=margin,

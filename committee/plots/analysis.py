@@ -9,7 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from committee.plots import analysis_binary
-from committee.plots.analysis_panels import GREY, LABELS, Tables, draw_points, new_figure
+from committee.plots.analysis_panels import GREY, Tables, draw_points, new_figure
+from committee.plots.labels import LABELS, LOAD_SYMBOLS
 from committee.plots.style import COLOURS, DASHES, series, styled
 
 __all__ = ["figures"]
@@ -94,11 +95,12 @@ def _weighted_pca(tables: Tables) -> Figure:
 def _trends(points: pd.DataFrame) -> Figure:
     """One series' estimates against 1/N or the sweeps, with their straight lines."""
     varied = points["varied"].iloc[0]
-    quantities = list(points.groupby("quantity", sort=False))[:_MOST_PANELS]
+    quantities = list(points.groupby("quantity"))[:_MOST_PANELS]
     columns = len(quantities) if len(quantities) <= 3 else math.ceil(len(quantities) / 2)
     figure, panels = new_figure(
         points["title"].iloc[0], math.ceil(len(quantities) / columns), columns
     )
+    source = "theory" if points["protocol"].iloc[0] == "pca" else "annealed approximation"
     for axes, (quantity, own) in zip(panels, quantities, strict=False):
         for index, (_, rows) in enumerate(own.groupby("trend")):
             first, values = rows.iloc[0], rows[varied].astype(float)
@@ -115,7 +117,7 @@ def _trends(points: pd.DataFrame) -> Figure:
             line = first["intercept"] + first["slope"] * (ends if varied == "N" else np.log10(ends))
             axes.plot(ends, line, color=series(index)["color"], linewidth=0.9)
         if math.isfinite(theory := own["theory"].iloc[-1]):
-            axes.axhline(theory, color=GREY, linestyle="--", label="theory")
+            axes.axhline(theory, color=GREY, linestyle="--", label=source)
         axes.set_ylabel(_label(quantity))
         if varied == "N":
             axes.set(xlabel="1/N", xlim=(0, None))
@@ -133,5 +135,6 @@ def _trends(points: pd.DataFrame) -> Figure:
 def _label(quantity: str) -> str:
     """`alpha_tilde_1` as a symbol, and any other quantity in words."""
     stem, _, index = quantity.rpartition("_")
-    symbols = {"alpha_tilde": r"\tilde\alpha", "alpha": r"\alpha"}
-    return f"${symbols[stem]}_{{{index}}}$" if stem in symbols else quantity.replace("_", " ")
+    if stem in LOAD_SYMBOLS:
+        return f"${LOAD_SYMBOLS[stem]}_{{{index}}}$"
+    return quantity.replace("_", " ")

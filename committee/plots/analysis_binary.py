@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from committee.plots.analysis_panels import (
     GREY,
-    LABELS,
     RETURNING,
     Tables,
     add_legend,
@@ -20,6 +19,7 @@ from committee.plots.analysis_panels import (
     phase_looks,
     titled,
 )
+from committee.plots.labels import LABELS, LOAD_SYMBOLS
 from committee.plots.style import COLOURS, series, styled
 
 _MOST_HISTOGRAMS = 3
@@ -70,10 +70,11 @@ def jumps(tables: Tables) -> Figure:
         looks[f"mean, {leg}"] = look
         _join(curve, rows, axis, "measured", look["color"])
         draw_points(curve, rows[axis], rows["measured"], rows["error"], **look)
+    legs = ("cooling", "heating") if case["protocol"] == "anneal" else ("up", "down")
     for row in found.itertuples():
         back = row.method == "jump_down"
         look = {"color": COLOURS[back], "marker": "<" if back else ">", "markersize": 7}
-        looks[f"mean {row.method.replace('_', ' ')}"] = look
+        looks[f"mean jump, {legs[back]}"] = look
         top: dict[str, Any] = {"transform": curve.get_xaxis_transform(), "clip_on": False}
         curve.errorbar(row.value, 0.98, xerr=np.nan_to_num(row.error), **look, **top)
     for load in firsts["theory"].dropna():
@@ -100,11 +101,13 @@ def _histogram(axes: Axes, histograms: pd.DataFrame, axis: str, near: float) -> 
         colour = COLOURS[leg in RETURNING]
         fill = "none" if leg in RETURNING else colour
         axes.bar(heights.index, heights, _BAR, facecolor=fill, edgecolor=colour, label=leg)
-    symbol = r"\tilde\alpha" if axis == "alpha_tilde" else r"\alpha"
-    axes.set(xlabel=r"$\epsilon_g$", ylabel="snapshots")
-    axes.set_title(f"${symbol}$ = {load:.4g}", fontsize="medium")
-    axes.locator_params(nbins=4)
-    axes.legend()
+    left, right = axes.get_xlim()
+    axes.set(xlabel=r"$\epsilon$", ylabel="snapshots", xlim=(0, max(right, left + 10 * _BAR)))
+    axes.set_title(f"${LOAD_SYMBOLS[axis]}$ = {load:.4g}", fontsize="medium")
+    axes.locator_params(axis="x", nbins=4)
+    axes.locator_params(axis="y", nbins=4, integer=True)
+    axes.margins(y=0.3)  # room for the legend
+    axes.legend(loc="upper right", ncols=2, borderaxespad=0, columnspacing=1)
 
 
 @styled
@@ -138,5 +141,5 @@ def equilibrium(tables: Tables) -> Figure:
         looks["measured transition"] = {"color": GREY, "linestyle": "-", "linewidth": 0.7}
         for axes in figure.axes:
             axes.axvline(load, **looks["measured transition"])
-    add_legend(figure, looks)
+    add_legend(figure, {name.replace("equilibrium", "measured"): looks[name] for name in looks})
     return figure

@@ -10,25 +10,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from committee.plots.labels import LABELS
 from committee.plots.style import COLOURS, series
 
 Tables: TypeAlias = Mapping[str, pd.DataFrame]
 
 GREY = COLOURS[-1]
-LABELS = {
-    "alpha_tilde": r"load $\tilde\alpha = \alpha/T$",
-    "alpha": r"load $\alpha = P/N$",
-    "eps_g": r"generalisation error $\epsilon_g$",
-    "R": "overlap $R$ of the free units",
-    "q": "overlap $q$ of the free units",
-    "beta_f": r"free energy $\beta f$",
-    "entropy": "entropy $s$",
-    "specific_heat": "specific heat $C/N$",
-}
 RETURNING = ("down", "heating")
 
 _THEORIES: dict[str, dict[str, Any]] = {
-    "annealed theory": {"linestyle": "-", "linewidth": 1.1},
+    "annealed approximation": {"linestyle": "-", "linewidth": 1.1},
     "annealed, unstable": {"linestyle": ":", "linewidth": 1.1},
     "high-T limit": {"linestyle": "--", "linewidth": 0.8},
 }

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
+from committee.plots.labels import LABELS
 from committee.plots.phase_plane import draw_plane, phase_colours, phase_name
 from committee.plots.style import COLOURS, DASHES, series, styled
 
@@ -18,8 +19,6 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "unstable": {"linestyle": (0, (1, 1.6)), "linewidth": 1.1},
 }
 _PERCEPTRON: dict[str, Any] = {"color": "#999999", "linestyle": "-.", "linewidth": 1.1}
-_LOAD_LABELS = {"alpha_tilde": r"load $\tilde\alpha = \alpha/T$", "alpha": r"load $\alpha$"}
-_ERROR_LABEL = r"generalisation error $\varepsilon$"
 _LINEAR_SPAN = 10  # the largest load over the first transition, up to which an axis is linear
 _CASE = ["h", "temperature"]
 
@@ -93,11 +92,11 @@ def _draw_case(
     for axes in (free_energy, error):
         axes.set_xscale("log" if logarithmic else "linear")
         axes.set_xlim(low or (jumps[load].min() / 10 if logarithmic else 0), high)
-        axes.set_xlabel(_LOAD_LABELS[load])
+        axes.set_xlabel(LABELS[load])
     bottom, ground = -h * math.log(2), -(h // 2) * math.log(2)
     depth = ground - bottom
     free_energy.set_ylim(bottom - 0.03 * depth, ground + (0.4 if logarithmic else 0.85) * depth)
-    free_energy.set_ylabel(r"free energy $\beta f$")
+    free_energy.set_ylabel(LABELS["beta_f"])
     _scale_error(error, jumps, logarithmic)
 
 
@@ -140,7 +139,7 @@ def _scale_error(axes: Axes, jumps: pd.DataFrame, logarithmic: bool) -> None:
         axes.set_ylim(-0.1 * floor, 0.7)
     else:
         axes.set_ylim(-0.015, 0.51)
-    axes.set_ylabel(_ERROR_LABEL)
+    axes.set_ylabel(LABELS["eps_g"])
 
 
 def _equilibrium(table: pd.DataFrame, load: str) -> tuple[np.ndarray, np.ndarray]:
@@ -165,7 +164,7 @@ def _draw_cascade(
         dashes = DASHES[index // len(COLOURS)]
         colour = series(index)["color"]
         error.plot(*_equilibrium(table, load), dashes, color=colour, label=f"$h = {h}$")
-    error.set(xscale="log", xlabel=_LOAD_LABELS[load])
+    error.set(xscale="log", xlabel=LABELS[load])
     low, high = committees[load].min(), committees[load].max()
     error.set_xlim(low or min(jumps[load].min(), high) / 10, high)
     _scale_error(error, jumps, logarithmic=True)
@@ -176,5 +175,5 @@ def _draw_cascade(
         look = series(frozen) | {"color": colours[frozen]}
         ladder.plot(steps["h"], steps[load], label=f"to $c = {frozen}$", **look)
     ladder.set(yscale="log", xlabel="hidden units $h$", xticks=jumps["h"].unique())
-    ladder.set_ylabel(f"transition {_LOAD_LABELS[load]}")
+    ladder.set_ylabel(f"transition {LABELS[load]}")
     ladder.legend(loc="center left", bbox_to_anchor=(1, 0.5))

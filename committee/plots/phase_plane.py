@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from committee.plots.labels import LABELS
 from committee.plots.style import COLOURS
 
 _LINEAR_UP_TO_H = 3
@@ -48,7 +49,7 @@ def draw_plane(axes: Axes, lines: pd.DataFrame, marked: float) -> None:
         axes.plot(alpha, T, color="#222222", linewidth=1.1)
     if 0 < marked < T[-1]:
         axes.axhline(marked, color="#777777", linewidth=0.6)
-    axes.set(xlabel=r"load $\alpha = P/N$", ylabel="temperature $T$")
+    axes.set(xlabel=LABELS["alpha"], ylabel=LABELS["temperature"])
     axes.set_title("Phases, annealed approximation", loc="left", fontsize=10)
 
 

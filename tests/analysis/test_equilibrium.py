@@ -59,6 +59,35 @@ def test_nothing_is_reweighted_across_a_gap():
     assert "has a gap" in result.findings
 
 
+@pytest.mark.parametrize("spoilt", [3, 12])
+def test_rows_without_log_z_are_counted_and_spoil_no_mean(spoilt):
+    model = synthetic.TwoPhases()
+    thermal, ladder = (
+        table.assign(log_z=table["log_z"].mask(table.eval(f"step > 3 and sample_id < {spoilt}")))
+        for table in model.tables(0)
+    )
+    result = analyze(thermal, ladder)
+    assert f"{2 * spoilt} of 72 rows have no log Z, at T = 3.333 to 4.545" in result.findings
+    assert "two rungs" not in result.findings
+    assert result.comparison["measured"].notna().all()
+    assert result.thermodynamics["measured"].notna().all()
+    cold = result.comparison.query("temperature < 4").set_index("quantity")
+    assert list(cold.loc["eps_g", ["samples", "excluded"]]) == [12, 0]
+    if spoilt == 12:
+        assert "beta_f" not in cold.index
+        assert result.thermodynamics["temperature"].min() > 5
+    else:
+        assert list(cold.loc["beta_f", ["samples", "excluded"]]) == [9, 3]
+        assert cold.loc["beta_f", "measured"] == pytest.approx(-model.log_z(0.3) / model.N)
+
+
+def test_a_ladder_with_no_log_z_at_all_still_gives_its_errors():
+    thermal, _ = synthetic.TwoPhases().tables(0, beta=(0.2, 0.3))
+    result = analyze(thermal.assign(log_z=np.nan))
+    assert set(result.comparison["quantity"]) == {"eps_g"}
+    assert "24 of 24 rows have no log Z" in result.findings
+
+
 def test_the_annealed_entropy_is_minus_the_slope_of_the_free_energy():
     T, alpha = np.array([1.999, 2, 2.001]), np.full(3, 6.0)
     values = branch_values(3, 0, alpha, T, limit=False)

@@ -43,6 +43,11 @@ def test_there_is_no_mean_if_most_samples_never_jump():
     assert "Fewer than half of the samples jump" in result.findings
 
 
+def test_samples_that_begin_past_a_jump_are_said_to():
+    result, _ = loop("111111111", "111111111")
+    assert "Every sample began above 0 → 1" in result.findings
+
+
 def test_the_loops_add_up_and_the_histograms_hold_every_snapshot():
     steps = synthetic.hysteresis(0)[0]
     result = analyze(steps)

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy.linalg import eigh
+from scipy.optimize import brentq
 
 from committee.theory.binary import branch, branches, free_energy, transitions
 from committee.theory.binary.error import SymmetricError
@@ -71,6 +72,9 @@ def test_two_of_six_eigenvalues_turn_negative(T):
 
 def test_one_frozen_unit_of_three_turns_unstable_too():
     edge = transitions(3).query("kind == 'instability' and frozen_from == 1")["alpha_tilde"].item()
+
+    R = brentq(lambda R: R * np.log((1 + R) / (1 - 3 * R)) - 4 * (1 - R), 0.1, 1 / 3 - 1e-9)
+    assert edge == pytest.approx(2 * np.pi * (1 - R) * np.sqrt(1 - R**2) / R, rel=1e-6)
 
     # Two free units have closed forms in (R_1, R_2, q): ε = 1/4 + (asin q − Σ asin R_a)/(2π), and
     # a site's four states have the chances (1 + signs · overlaps)/4.
