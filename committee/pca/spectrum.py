@@ -50,9 +50,14 @@ def noise_edge(covariance: WeightedCovariance) -> tuple[float, float]:
     return edge, max(scale, 1e-7 * _spread(covariance))
 
 
-def estimate_K(eigenvalues: np.ndarray, edge: float, scale: float) -> int:
-    """One unit for W, and one for each eigenvalue above edge + 2 scale: the 1% point of noise."""
-    return 1 + int(np.count_nonzero(eigenvalues > edge + 2 * scale))
+def noise_limit(edge: float, scale: float) -> float:
+    """The eigenvalue that noise passes in about 1% of runs."""
+    return edge + 2 * scale
+
+
+def estimate_K(eigenvalues: np.ndarray, limit: float) -> int:
+    """One unit for W, and one for each eigenvalue above the `limit` of noise."""
+    return 1 + int(np.count_nonzero(eigenvalues > limit))
 
 
 def self_couplings(covariance: WeightedCovariance, eigenvalues: np.ndarray) -> np.ndarray:
@@ -73,6 +78,11 @@ def self_couplings(covariance: WeightedCovariance, eigenvalues: np.ndarray) -> n
             miss = s * (1 / delta + ratios @ shares) - eigenvalues - 1j * height
             s -= miss / (1 / delta - ratios**2 @ shares)
     return 1 / s
+
+
+def as_if_left_out(fields: np.ndarray, weights: np.ndarray, couplings: np.ndarray) -> np.ndarray:
+    """The `fields` (P, count) of examples on eigenvectors, less their own pull on these."""
+    return fields * np.abs(1 - np.outer(weights, couplings))
 
 
 def _spread(covariance: WeightedCovariance) -> float:

@@ -7,7 +7,14 @@ import numpy as np
 
 from committee.pca.gamma import fit_hard, fit_soft
 from committee.pca.measure import Student
-from committee.pca.spectrum import estimate_K, leading_eigenpairs, noise_edge, self_couplings
+from committee.pca.spectrum import (
+    as_if_left_out,
+    estimate_K,
+    leading_eigenpairs,
+    noise_edge,
+    noise_limit,
+    self_couplings,
+)
 from committee.pca.stage_one import Progress, StageOne
 from committee.theory.pca import Machine
 
@@ -43,7 +50,7 @@ class Subspace:
         self.eigenvalues, vectors = leading_eigenpairs(matrix, count, without=W, tick=tick)
         self.basis = np.column_stack([W, vectors[:, : K - 1]])
         self.edge, self.edge_scale = noise_edge(covariance)
-        self.K_estimate = estimate_K(self.eigenvalues, self.edge, self.edge_scale)
+        self.K_estimate = estimate_K(self.eigenvalues, noise_limit(self.edge, self.edge_scale))
         self._couplings = self_couplings(covariance, self.eigenvalues[: K - 1])
 
     def fit(self, tick: Callable[[], None]) -> Student:
@@ -68,7 +75,7 @@ class Subspace:
         for inputs, labels, weights in self._stage.replay(self._hebb, self.P, count):
             block = slice(first, first + len(labels))
             u[block, 0] = self._hebb.leave_one_out(inputs, labels)
-            u[block, 1:] = (inputs @ delta) * np.abs(1 - np.outer(weights, self._couplings))
+            u[block, 1:] = as_if_left_out(inputs @ delta, weights, self._couplings)
             all_labels[block], first = labels, block.stop
             tick()
         # Inside the bulk the couplings are rough, but a new example's field has variance 1.

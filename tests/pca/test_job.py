@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -135,5 +136,14 @@ def test_the_default_grid_spans_the_threshold():
 
 
 def test_memory_does_not_grow_with_the_examples():
-    small, large = (make_job(K=33, N=1200, alpha=alpha).memory() for alpha in (100, 10**6))
-    assert small == large < 400e6
+    def peak(job):
+        job.prepare()
+        tracemalloc.start()
+        job.sample(0, Monitor())
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    small, large = (make_job(N=20, alpha=alpha) for alpha in (600, 6000))
+    assert peak(large) < 1.1 * peak(small) < large.memory()
+    assert make_job(K=33, N=1200, alpha=10**6).memory() < 400e6

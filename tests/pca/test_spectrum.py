@@ -3,7 +3,13 @@ import pytest
 from scipy.linalg import null_space
 
 from committee.pca.covariance import WeightedCovariance
-from committee.pca.spectrum import estimate_K, leading_eigenpairs, noise_edge, self_couplings
+from committee.pca.spectrum import (
+    estimate_K,
+    leading_eigenpairs,
+    noise_edge,
+    noise_limit,
+    self_couplings,
+)
 from support.pca_pipeline import weighted_covariance
 
 
@@ -30,7 +36,8 @@ def test_leading_eigenpairs_on_the_complement(N, count, shift):
 def count_units(inputs, weights):
     covariance = WeightedCovariance(inputs.shape[1])
     covariance.add(inputs, weights)
-    return estimate_K(leading_eigenpairs(covariance.matrix(), 8)[0], *noise_edge(covariance))
+    eigenvalues, _ = leading_eigenpairs(covariance.matrix(), 8)
+    return estimate_K(eigenvalues, noise_limit(*noise_edge(covariance)))
 
 
 def test_noise_shows_no_units_and_signal_does():

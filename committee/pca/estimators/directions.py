@@ -8,7 +8,14 @@ from scipy.linalg import null_space, orth
 from committee.pca.covariance import WeightedCovariance
 from committee.pca.estimators.network import Rows
 from committee.pca.hebb import Hebb
-from committee.pca.spectrum import estimate_K, leading_eigenpairs, noise_edge, self_couplings
+from committee.pca.spectrum import (
+    as_if_left_out,
+    estimate_K,
+    leading_eigenpairs,
+    noise_edge,
+    noise_limit,
+    self_couplings,
+)
 from committee.theory.pca import Machine, bulk_edge, weight_function
 
 MOST_CHOSEN = 32
@@ -62,22 +69,22 @@ def paper_subspace(
     W, N = linear.direction, len(linear.direction)
     name, weights = _paper_weight(rows, linear.fields, rows.labels)
     covariance = _covariance(rows, weights)
-    matrix, (edge, scale) = covariance.matrix(), noise_edge(covariance)
-    complement = null_space(W[None])
+    matrix, complement = covariance.matrix(), null_space(W[None])
     eigenvalues = _eigenvalues(matrix, complement)
     # Heavy-tailed inputs carry noise past the theory's edge.
-    edge = max(edge, _shuffled_edges(rows, weights, covariance, complement, random)[1] - 2 * scale)
+    _, shuffled = _shuffled_edges(rows, weights, covariance, complement, random)
+    limit = max(noise_limit(*noise_edge(covariance)), shuffled)
     if K is None:
-        K = min(estimate_K(eigenvalues, edge, scale), MOST_CHOSEN)
+        K = min(estimate_K(eigenvalues, limit), MOST_CHOSEN)
         if odd and K % 2 == 0:
             K += 1 if K < N else -1
-    spectra = Spectra((name,), eigenvalues[None], np.array([[-np.inf, edge + 2 * scale]]))
+    spectra = Spectra((name,), eigenvalues[None], np.array([[-np.inf, limit]]))
     if K == 1:
         return spectra, W[:, None], linear.fields[:, None]
     leading, delta = leading_eigenpairs(matrix, K - 1, without=W)
     others = rows.fields(delta)
     if weights.any():
-        others *= np.abs(1 - np.outer(weights, self_couplings(covariance, leading)))
+        others = as_if_left_out(others, weights, self_couplings(covariance, leading))
     others /= others.std(axis=0)
     return spectra, np.column_stack([W, delta]), np.column_stack([linear.fields, others])
 
@@ -91,11 +98,8 @@ def pooled_subspace(
     """
     W, N = linear.direction, len(linear.direction)
     residuals = rows.labels - linear.offset - linear.slope * rows.fields(W)
-    predicted, clipped = (
-        linear.offset + linear.slope * linear.fields,
-        rows.labels.clip(-_CLIP, _CLIP),
-    )
-    name, first = _paper_weight(rows, predicted, clipped)
+    predicted = linear.offset + linear.slope * linear.fields
+    name, first = _paper_weight(rows, predicted, rows.labels.clip(-_CLIP, _CLIP))
     second = (residuals / max(residuals.std(), 1e-4)).clip(-_CLIP, _CLIP)
     weights, complement = (first, second - second.mean()), null_space(W[None])
 

@@ -10,7 +10,7 @@ from scipy.special import log_expit
 from committee.pca.estimators.directions import LinearFit, Spectra, paper_subspace, pooled_subspace
 from committee.pca.estimators.network import Network, Rows, refine, train
 from committee.pca.gamma import fit_hard, fit_soft
-from committee.theory.pca import Machine
+from committee.theory.pca.units import Units
 
 RECIPES = ("extended", "paper")
 
@@ -113,7 +113,7 @@ def _odd_committee(rows: Rows, lam: float) -> Network:
     if rows.hard:
         amplitude, gamma = 1.0, fit_hard(rows.inputs, rows.labels, sign_units=sign_units)
     else:
-        amplitude = Machine(3, "soft", lam).l
+        amplitude = Units("soft", lam).l
         gamma = fit_soft(rows.inputs, rows.labels, amplitude=amplitude)
     outputs = np.full(K, amplitude / math.sqrt(K))
     return Network(gamma, np.zeros(K), outputs, 0.0, "sign" if sign_units else "erf")
