@@ -20,15 +20,20 @@ def mean_error(series: np.ndarray) -> np.ndarray:
     return np.asarray(spread / np.sqrt(np.fmin(effective, draws)))
 
 
-def r_hat(series: np.ndarray) -> np.ndarray:
-    """Split R̂: near 1 if all halves of all chains agree. A constant, such as E = 0, gives 1."""
+def r_hat(blocks: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Split R̂ of draws with this `variance`, from their means over blocks.
+
+    It is near 1 if all halves of all chains agree. A constant, such as E = 0, gives 1.
+    """
     from arviz_stats.base import array_stats
 
-    if series.shape[-1] < MIN_DRAWS:
-        return np.full(series.shape[:-2], np.nan)
+    if blocks.shape[-1] < MIN_DRAWS:
+        return np.full(blocks.shape[:-2], np.nan)
     with np.errstate(all="ignore"):
-        value = array_stats.rhat(series, method="split")
-    return np.where(np.ptp(series, axis=(-2, -1)) == 0, 1.0, value)
+        # 1 − 1/R̂² is the share of the variance that lies between the halves.
+        between = (1 - array_stats.rhat(blocks, method="split") ** -2) * blocks.var(axis=(-2, -1))
+        value = np.clip(1 - between / variance, 0, None) ** -0.5
+    return np.where(np.ptp(blocks, axis=(-2, -1)) == 0, 1.0, value)
 
 
 def effective_size(variance: np.ndarray, error: np.ndarray, draws: int) -> np.ndarray:

@@ -21,7 +21,7 @@ MIN_ROUND_TRIPS = 10
 """For each copy; and at least one for each rung, or its starting replicas may still be there."""
 MIN_SWAP_RATE = 0.05
 MIN_ESS = 100
-MAX_R_HAT = 1.05
+MAX_R_HAT = 1.01
 MAX_START_GAP = 4.0
 MIN_OVERLAP = 1e-6
 """Of the product of Bennett's two means, which is 1/4 for equal rungs."""
@@ -50,6 +50,13 @@ def _log_z(ladder: Ladder, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([[0], np.cumsum(log_z_steps(ladder, means))]), errors
 
 
+def _moments(histogram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the variance of E on each rung."""
+    levels, draws = np.arange(histogram.shape[1], dtype=float), histogram.sum(axis=1)
+    mean = histogram @ levels / draws
+    return mean, histogram @ levels**2 / draws - mean**2
+
+
 def _beyond_a_gap(ladder: Ladder, blocks: np.ndarray, energy: np.ndarray) -> np.ndarray:
     """The rungs with no log Z: a pair below does not overlap, or a rung at T = 0 held errors."""
     overlap = blocks[:-1, [FORWARD, BACKWARD]].mean(axis=(-2, -1)).prod(axis=1)
@@ -69,11 +76,10 @@ def tempering_tables(
     blocks, draws = both[:, :, used], scans * len(used)
     histogram = np.sum([tallies[index].histogram for index in used], axis=0)
 
-    levels = np.arange(histogram.shape[1], dtype=float)
-    energy = histogram @ levels / draws
+    energy, variance = _moments(histogram)
     energy_error = mean_error(blocks[:, ENERGY])
-    ess = effective_size(histogram @ levels**2 / draws - energy**2, energy_error, draws)
-    mixing = r_hat(both[:, ENERGY])
+    ess = effective_size(variance, energy_error, draws)
+    mixing = r_hat(both[:, ENERGY], _moments(tallies[0].histogram + tallies[1].histogram)[1])
     log_z, log_z_error = _log_z(ladder, blocks)
     log_z += (cell.h - cell.pinned) * cell.N * math.log(2)
     unknown = _beyond_a_gap(ladder, blocks, energy)

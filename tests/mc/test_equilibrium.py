@@ -165,6 +165,15 @@ def test_errors_of_a_series_with_known_correlation():
     noise = np.random.default_rng(0).normal(size=(40, 2, 2000))
     series = lfilter([1], [1, -0.8], noise)
     assert mean_error(series).mean() == pytest.approx(1 / 0.2 / math.sqrt(4000), rel=0.07)
-    assert r_hat(series).max() < 1.02
-    assert r_hat(series + np.array([[0], [3]])).min() > 1.2
-    assert (mean_error(np.zeros((2, 50))), r_hat(np.zeros((2, 50)))) == (0, 1)
+    assert mean_error(np.zeros((2, 50))) == 0
+
+
+@pytest.mark.parametrize("shift", [0, 0.5, 3])
+def test_r_hat_from_block_means_is_that_of_the_draws(shift):
+    draws = np.random.default_rng(0).normal(size=(2, 8000)) + np.array([[0], [shift]])
+    from_blocks = r_hat(draws.reshape(2, 200, 40).mean(axis=-1), draws.var())
+    halves = draws.reshape(4, 4000)
+    expected = math.sqrt(1 + halves.mean(axis=1).var() / halves.var(axis=1).mean())
+    assert from_blocks == pytest.approx(expected, rel=0.01)
+    assert (from_blocks > 1.01) == (shift > 0)
+    assert r_hat(np.zeros((2, 50)), np.zeros(())) == 1
