@@ -71,7 +71,7 @@ def _report_doubts(case: Case, rows: pd.DataFrame) -> None:
         case.notes.append(
             f"{len(unknown):,} of {len(rows):,} rows have no log Z, at {_span(case, unknown)}: "
             "the ladder has a gap before them, or still made errors at T = 0. They are left out "
-            "of βf and the entropy, and the samples that remain there may not be typical."
+            "of βf and the entropy, and any samples that remain there may not be typical."
         )
     left = [
         f"{len(part):,} of {(rows['frozen'] == frozen).sum():,} with {frozen} pinned, at "
@@ -82,7 +82,7 @@ def _report_doubts(case: Case, rows: pd.DataFrame) -> None:
         case.notes.append(
             f"Some integrations left their branch: {'; '.join(left)}. They measure another phase "
             "and are left out, and a point where most did so enters no crossing. A branch holds "
-            "better at a larger N."
+            "longer at a larger N, but not past its instability."
         )
 
 

@@ -52,7 +52,10 @@ def describe_binary(case: Any, tables: Mapping[str, pd.DataFrame]) -> Iterator[s
 def _load(case: Any, row: Any) -> str:
     """A transition's load; at a fixed α, with its temperature."""
     text = measured(row)
-    return f"{text} (T = {case.alpha / row.value:.3g})" if case.alpha > 0 < row.value else text
+    if not case.alpha > 0 < row.value:
+        return text
+    sign = {"≥": "≤", "≤": "≥"}.get(text[0], "=")
+    return f"{text} (T {sign} {case.alpha / row.value:.3g})"
 
 
 def _number(quantity: str) -> int:

@@ -74,6 +74,8 @@ def draw_phases(axes: Axes, tables: Tables, quantity: str, axis: str) -> None:
         for leg, rows in comparison[comparison["phase"] == phase].groupby("leg"):
             points = rows[axis], rows["measured"], rows["error"]
             draw_points(axes, *points, leg in RETURNING, **look)
+    if comparison.empty:
+        axes.set_title("no sample has a value at the requested points", fontsize="small")
     axes.set(xlabel=LABELS[axis], ylabel=LABELS[quantity])
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -41,6 +43,14 @@ def test_there_is_no_mean_if_most_samples_never_jump():
     result, estimates = loop("000111100", "000000000", "000000000")
     assert estimates.loc[["alpha_tilde_1", "loop_width_1"], "value"].isna().all()
     assert "Fewer than half of the samples jump" in result.findings
+
+
+def test_a_lower_bound_on_the_load_is_an_upper_bound_on_the_temperature():
+    points = {"step": range(3), "alpha": 12.0, "temperature": [6.0, 4, 3], "leg": "cooling"}
+    frozen = np.array([0, 1, 1, 0, 0, 0])
+    columns = {"frozen": frozen, "cancelled": 0, "eps_g": 0.3 * (1 - frozen), "snapshot": 0}
+    findings = analyze(synthetic.frame(2, points, "anneal", h=1, **columns)).findings
+    assert re.search(r"≥ 3\.25 ± \S+ \(T ≤ 3\.69\)", findings)
 
 
 def test_samples_that_begin_past_a_jump_are_said_to():

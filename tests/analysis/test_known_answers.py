@@ -44,7 +44,7 @@ def test_chi_square_picks_the_theory_that_made_the_data(factor, true, false):
 
 
 def test_a_small_network_gets_no_verdict_between_the_theories():
-    findings = analyze(*synthetic.hysteresis(1, 300, N=51)).findings
+    findings = analyze(*synthetic.hysteresis(1, 40, N=51)).findings
     assert "N is too small" in findings
     assert "favour" not in findings
 
