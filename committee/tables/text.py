@@ -5,6 +5,7 @@ import csv
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -101,13 +102,15 @@ def split(path: Path, file: TextIO, lines: range, separator: str | None) -> Iter
             on_bad_lines=long_row,
             iterator=True,
         )
-        # pandas passes over some rows with stray quotes, so every line is accounted for.
-        while line < lines.stop:
-            block = reader.get_chunk(max(_BLOCK_CELLS // width, 200) if width else 1)
-            heights = [1 + "".join(filter(None, row)).count("\n") for row in block.to_numpy()]
-            block.index = line + np.cumsum([0, *heights])[:-1]
-            line, width = line + sum(heights), block.shape[1]
-            yield block
+        with suppress(StopIteration):
+            while True:
+                block = reader.get_chunk(max(_BLOCK_CELLS // width, 200) if width else 1)
+                heights = [1 + "".join(filter(None, row)).count("\n") for row in block.values]
+                block.index = line + np.cumsum([0, *heights])[:-1]
+                line, width = line + sum(heights), block.shape[1]
+                yield block
+        if line != lines.stop:
+            raise csv.Error("pandas passes over some rows with stray quotes")
     except (csv.Error, ValueError, StopIteration) as error:
         _rewind(file, lines.start)
         for line, text in enumerate(file, lines.start):

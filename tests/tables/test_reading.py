@@ -76,6 +76,7 @@ def test_empty_rows_among_the_data_are_mentioned(read, gap, monkeypatch):
         (CLEAN + "7,8,NA\n", {}, "line 5, column 'y': the cell is 'NA', which is not a number"),
         (CLEAN + "7,8,(1)\n" * 4, {}, "line 5, column 'y': the cell is '(1)'"),
         (CLEAN.replace("1.5", '"1.5"0'), {}, "line 2: a quote is not closed, or closes inside"),
+        (CLEAN.replace("y", '"y'), {}, "line 1: a quote is not closed"),
         (CLEAN.replace("3,", '"3,'), {}, "line 3: a quote is not closed"),
         (CLEAN + "7,2024_01,2\n", {}, "leave the column out with `drop`"),
         (CLEAN.replace("y\n", "y\nm,s,kg\n"), {}, "remove the row if it holds units"),
