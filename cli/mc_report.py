@@ -4,13 +4,15 @@ import math
 
 import pandas as pd
 
-from committee.mc.summary import count_states, summarise
+from committee.mc import free_energy, verdict
+from committee.mc.summary import count_failures, count_states, summarise
+from committee.plots.monte_carlo import curve_keys, plot_run
 from committee.runs import Run
 
 from .running import show_files
 from .terminal import say, show_table
 
-MAX_ROWS, MAX_COLUMNS = 20, 6
+MAX_ROWS, MAX_COLUMNS, COLUMNS_ABREAST = 20, 8, 4
 _NAMES = {"temperature": "T", "alpha": "α", "alpha_tilde": "α/T"}
 _TITLES = {
     "learning": "Learning curve",
@@ -23,32 +25,27 @@ _TITLES = {
 
 
 def report(run: Run) -> None:
-    from committee.plots.monte_carlo import plot_run
-
     means, protocol, along = summarise(run), run.parameters["protocol"], _axis(run)
-    keys = ["h", "N", "alpha" if along == "temperature" else "temperature"]
-    fixed = [key for key in keys if means[key].nunique() == 1]
-    scanned = [key for key in [*keys, "pinned", "sweeps"] if means[key].nunique() > 1]
+    keys = curve_keys(means, along)
+    fixed = [key for key in keys[:3] if means[key].nunique() == 1]
+    scanned = [key for key in keys if means[key].nunique() > 1]
     count = f"{len(run.done):,} sample{'s' * (len(run.done) != 1)}"
     say(", ".join([_TITLES[protocol], *_describe(means, fixed), count]))
     say()
     _show_means(means, along, scanned, protocol)
-    say()
-    if "steps" in run.tables and not scanned:
+    if "steps" in run.tables and means.step.is_unique:
         _show_states(run, means, along)
     if protocol == "tempering":
         _show_verdict(run)
     if protocol == "free-energy":
-        _show_branches(means)
+        _show_branches(run, means)
     show_files(run, plot_run(means, along), "eps_g.png")
 
 
 def _axis(run: Run) -> str:
     given = run.parameters
-    one_load = len(given["alpha"] or ()) == 1 and len(given["T"]) > 1
-    if given["protocol"] == "anneal" or given["ladder"] == "temperature":
-        return "temperature"
-    if one_load and given["protocol"] in ("exact", "free-energy"):
+    one_load = len(given["alpha"] or given["alpha_tilde"]) == 1 < len(given["T"])
+    if given["protocol"] == "anneal" or given["ladder"] == "temperature" or one_load:
         return "temperature"
     return "alpha" if given["alpha"] else "alpha_tilde"
 
@@ -62,26 +59,24 @@ def _show_means(means: pd.DataFrame, along: str, scanned: list[str], protocol: s
     symbols = {"eps_g": "ε", "beta_f": "βf"}
     values = ["beta_f"] if protocol == "free-energy" else [key for key in symbols if key in means]
     groups = scanned + (["leg"] if "leg" in means and means.leg.nunique() > 1 else [])
+    # A place that a curve visits again, as an annealing cycle may, gets a row of its own.
+    means = means.assign(visit=means.groupby([*groups, along]).cumcount())
     columns = {}
     for _, curve in means.groupby(groups, sort=False) if groups else [((), means)]:
         words = _describe(curve, scanned) + ([curve.leg.iloc[0]] if "leg" in groups else [])
         for value in values:
             texts = map(_with_error, curve[value], curve[f"{value}_error"])
-            columns["\n".join([symbols[value], *words])] = dict(
-                zip(curve[along], texts, strict=True)
-            )
-    places = list(dict.fromkeys(means[along]))
-    stride = math.ceil(len(places) / MAX_ROWS)
-    shown = list(columns)[:MAX_COLUMNS]
-    show_table(
-        [_NAMES[along], *shown],
-        [
-            [f"{place:.4g}", *(columns[name].get(place, "") for name in shown)]
-            for place in places[::-stride][::-1]
-        ],
-    )
+            visits = zip(curve[along], curve.visit, strict=True)
+            columns["\n".join([symbols[value], *words])] = dict(zip(visits, texts, strict=True))
+    places = list(dict.fromkeys(zip(means[along], means.visit, strict=True)))
+    places = places[:: -math.ceil(len(places) / MAX_ROWS)][::-1]
+    for first in range(0, min(len(columns), MAX_COLUMNS), COLUMNS_ABREAST):
+        shown = list(columns)[first : first + COLUMNS_ABREAST]
+        rows = [[f"{at[0]:.4g}", *(columns[name].get(at, "") for name in shown)] for at in places]
+        show_table([_NAMES[along], *shown], rows)
+        say()
     if len(columns) > MAX_COLUMNS:
-        say(f"The tables hold {len(columns) - MAX_COLUMNS:,} more such columns.")
+        say(f"The tables hold {len(columns) - MAX_COLUMNS:,} more such columns.\n")
 
 
 def _with_error(mean: float, error: float) -> str:
@@ -113,26 +108,26 @@ def _show_verdict(run: Run) -> None:
     span = dict.fromkeys([samples.round_trips.min(), samples.round_trips.max()])
     trips = " to ".join(f"{count:,}" for count in span) + " round trips"
     if not failed:
-        say(f"Converged: every sample made {trips}, and random and teacher starts agree.")
-    else:
-        say(f"NOT CONVERGED: {failed:,} of {len(run.done):,} samples did not reach equilibrium.")
-        say("They are in the means above, and have converged = False in the table.")
-        say(f"Each sample made {trips}, and needs at least two for each rung of its ladder.")
-        factor = 4 if samples.round_trips.median() >= 20 else 10
-        more = factor * max(run.parameters["sweeps"])
-        say(f"Raise --sweeps, say to {more}. If round trips stay rare, use --free-energy.")
-    say()
+        say(f"Converged: every sample made {trips}, and random and teacher starts agree.\n")
+        return
+    say(f"NOT CONVERGED: {failed:,} of {len(run.done):,} samples did not reach equilibrium.")
+    for name, count in count_failures(run).items():
+        say(f"  In {count:,}, {verdict.TESTS[name]}.")
+    say(f"Samples made {trips}. All are in the means above; see the column converged.")
+    more = (4 if samples.round_trips.median() >= 20 else 10) * max(run.parameters["sweeps"])
+    say(f"Raise --sweeps, say to {more}. If round trips stay rare, use --free-energy.\n")
 
 
-def _show_branches(means: pd.DataFrame) -> None:
+def _show_branches(run: Run, means: pd.DataFrame) -> None:
     total = (means.samples + means.left_branch).sum()
     if left := means.left_branch.sum():
-        say(
-            f"{left:,} of {total:,} integrations left their branch: a further unit froze, or a pair"
-        )
-        say("cancelled. They have left_branch = True, and are not in the means above.")
+        reason = free_energy.TESTS["left_branch"]
+        say(f"{left:,} of {total:,} integrations left their branch: {reason}.")
+        say("They have left_branch = True, and are not in the means above.")
     if short := means.unconverged.sum():
-        say(f"NOT CONVERGED: {short:,} of {total:,} integrations were too short to trust.")
-        say("They are in the means above, and have converged = False. Raise --sweeps.")
-    say("Each βf is for one choice of the pinned units; 'committee analyze' finds the crossings.")
-    say()
+        say(f"NOT CONVERGED: {short:,} of {total:,} integrations were not in equilibrium.")
+        for name, count in count_failures(run).items():
+            say(f"  In {count:,} sample{'s' * (count != 1)}, {free_energy.TESTS[name]}.")
+        say("They are in the means above, and have converged = False.")
+        say("Raise --sweeps. For chains that get stuck, --tempering does better.")
+    say("Each βf is for one choice of the pinned units; 'committee analyze' finds the crossings.\n")

@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from committee.checks import MAX_GRID
+from committee.checks import MAX_GRID, count
 from committee.errors import InputError
 
 
@@ -41,16 +41,18 @@ def _range(name: str, text: str) -> list[float]:
         )
     # Exact decimals, so that 0.1:0.3:0.1 ends on 0.3.
     start, stop, step = (Fraction(repr(part)) for part in parts)
-    count = math.floor((stop - start) / step) + 1
-    if count < 1:
+    length = math.floor((stop - start) / step) + 1
+    if length < 1:
         raise InputError(
             f"`{name}`: the range {text!r} is empty. "
             "A rising range needs a positive step, a falling one a negative step."
         )
-    _limit(name, count)
-    return [float(start + index * step) for index in range(count)]
+    _limit(name, length)
+    return [float(start + index * step) for index in range(length)]
 
 
-def _limit(name: str, count: int) -> None:
-    if count > MAX_GRID:
-        raise InputError(f"`{name}` is limited to {MAX_GRID:,} values; you asked for {count:,}.")
+def _limit(name: str, length: int) -> None:
+    if length > MAX_GRID:
+        raise InputError(
+            f"`{name}` is limited to {MAX_GRID:,} values; you asked for {count(length)}."
+        )

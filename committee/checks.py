@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any, TypeAlias, TypeVar
@@ -14,6 +15,11 @@ MAX_SEED = 2**53 - 1  # pandas rounds larger integers when a column turns to flo
 Numbers: TypeAlias = float | Iterable[float]
 Integers: TypeAlias = int | Iterable[int]
 Value = TypeVar("Value")
+
+
+def count(value: int) -> str:
+    """A whole number for a message, however large."""
+    return f"{value:,}" if value < 10**18 else f"{Decimal(value):.2e}"
 
 
 def number(name: str, value: Any, *, positive: bool = False, infinite: bool = False) -> float:
@@ -38,7 +44,7 @@ def integer(name: str, value: Any, *, least: int = 0, most: int = MAX_SEED) -> i
     if result < least:
         raise InputError(f"`{name}` must be at least {least}, not {result}.")
     if result > most:
-        raise InputError(f"`{name}` is limited to {most:,}; you asked for {result:,}.")
+        raise InputError(f"`{name}` is limited to {most:,}; you asked for {count(result)}.")
     return result
 
 
@@ -64,6 +70,7 @@ def grid(
     name: str, values: Any, check: Callable[..., Value], *, repeats: bool = False, **limits: Any
 ) -> tuple[Value, ...]:
     """One value or several, each passed through `check(name, value, **limits)`, in their order."""
+    values = values.tolist() if hasattr(values, "tolist") else values  # NumPy's and pandas'
     single = isinstance(values, str) or not isinstance(values, Iterable)
     given = [values] if single else list(islice(values, MAX_GRID + 1))
     if not given:

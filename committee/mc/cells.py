@@ -56,9 +56,8 @@ class Cell:
 def make_cells(run: Parameters, run_id: str) -> list[Cell]:
     """Every combination of h, N, pinned units, sweeps and whichever of T and load is not walked."""
     networks = [(h, pinned) for h in run.h for pinned in run.pin or range(h // 2 + 2)]
-    sweeps = run.sweeps or (0,)
     cooled = run.protocol == "anneal" and len(run.T) == 1
-    sizes = len(networks), len(run.N), len(sweeps), len(run.loads)
+    sizes = len(networks), len(run.N), len(run.sweeps or [0]), len(run.loads)
     count = math.prod(sizes) * (COOLING_STEPS + 1 if cooled else len(run.T))
     if count > limits.MAX_POINTS:
         raise InputError(
@@ -81,6 +80,7 @@ def make_cells(run: Parameters, run_id: str) -> list[Cell]:
 
     return [
         Cell(run, run_id, h, N, pinned, count, points, names)
-        for (h, pinned), N, count in product(networks, run.N, sweeps)
+        for (h, pinned), N in product(networks, run.N)
+        for count in run.sweeps_for(h, N)
         for points, names in routes(N)
     ]

@@ -76,8 +76,10 @@ class Exact(Protocol):
                     errors[E] @ boltzmann / Z,
                 )
         errors = dict.fromkeys(("eps_g_error", "log_z_error"), 0.0)
-        columns = {"eps_g": eps_g, "log_z": log_z, "converged": True, **errors}
-        return {"thermal": thermal_table(self.cell, sample_id, energy, zero, **columns)}
+        columns = {"eps_g": eps_g, "log_z": log_z, **errors}
+        return {
+            "thermal": thermal_table(self.cell, sample_id, range(count), energy, zero, **columns)
+        }
 
     def _sum_states(self, sample_id: int, monitor: Monitor) -> np.ndarray:
         """For each load and energy: the number of states, and the sum of their ε."""

@@ -8,16 +8,19 @@ Since d<E>/dβ = −σ², each node gives a slope as well, and an interval contr
     Δ (E₀ + E₁)/2 + Δ² (σ₁² − σ₀²)/12
 
 which is exact for cubics. At that spacing its error is far below the statistical one.
+
+Two chains cool independently. One alone could not tell equilibrium from being stuck in a glass.
 """
 
 import math
 from functools import partial
-from typing import ClassVar
+from itertools import chain, repeat
+from typing import Any, ClassVar
 
 import numpy as np
 
 from committee.mc import model
-from committee.mc.engine import Engine, Snapshots
+from committee.mc.engine import Engine
 from committee.mc.network import network_bytes
 from committee.mc.points import Point
 from committee.mc.protocol import Protocol
@@ -35,10 +38,18 @@ SNAPSHOTS = 2560
 """The most that a node takes. The first fifth is warm-up."""
 LAST_NODE = 4
 """The node at the requested temperature runs this many times longer, for the thermal means."""
-MIN_ESS = 15
-"""Independent draws at a typical node, below which its error cannot be trusted."""
+CHAINS = ("first", "second")
+MIN_ESS = 30
+"""Independent draws, below which an error cannot be trusted."""
+MIN_DISPERSION = 0.25
+"""In equilibrium errors come and go, and Var E is at least about half of <E>."""
 
-_RESULTS = ("energy", "energy_error", "eps_g", "eps_g_error", "log_z", "log_z_error", "ess", "left")
+TESTS = {
+    "left_branch": "a further unit froze, or a pair cancelled",
+    "stuck": "a chain got stuck in a state with errors, as happens at low T",
+    "ess": f"a typical node, or the last, had fewer than {MIN_ESS} independent draws",
+}
+"""What it means when each test fails."""
 
 
 class FreeEnergy(Protocol):
@@ -46,94 +57,102 @@ class FreeEnergy(Protocol):
 
     def working_bytes(self) -> int:
         cell = self.cell
-        return 2 * network_bytes(cell.h, cell.N, cell.examples) + 16 * SNAPSHOTS * (cell.h + 3) ** 2
+        return 4 * network_bytes(cell.h, cell.N, cell.examples) + 16 * SNAPSHOTS * (cell.h + 3) ** 2
 
     def sample(self, sample_id: int, monitor: Monitor) -> Tables:
-        points = self.cell.points
-        results = monitor.saved.get("results", np.zeros((len(points), len(_RESULTS))))
-        first = monitor.saved.get("point", 0)
-        for index in range(first, len(points)):
-            point = points[index]
-            inner = monitor.within(
-                "integral",
-                index / len(points),
-                1 / len(points),
-                partial(dict, point=index, results=results),
-                resumed=index == first,
-            )
+        def integrate(step: int, inner: Monitor) -> Tables:
+            point = self.cell.points[step]
             key = point.temperature, point.examples
-            engine = self.cell.start_engine(sample_id, "random", inner, *key)
-            results[index] = self._integrate(engine, point, inner)
-        columns = dict(zip(_RESULTS, results.T.copy(), strict=True))
-        left = columns.pop("left") > 0
-        converged = ~left & (columns["ess"] >= MIN_ESS)
-        return {
-            "thermal": thermal_table(
-                self.cell, sample_id, **columns, left_branch=left, converged=converged
-            )
-        }
+            engines = [
+                self.cell.start_engine(sample_id, "random", inner, *key, index)
+                for index in range(len(CHAINS))
+            ]
+            columns = self._integrate(engines, point, inner)
+            return {"thermal": thermal_table(self.cell, sample_id, [step], **columns)}
 
-    def _integrate(self, engine: Engine, point: Point, monitor: Monitor) -> list[float]:
-        """Cool from β = 0 to the point's, and return the values of `_RESULTS`."""
+        return monitor.each(range(len(self.cell.points)), integrate)
+
+    def _integrate(self, engines: list[Engine], point: Point, monitor: Monitor) -> dict[str, Any]:
+        """Cool from β = 0 to the point's, and return its row of `thermal`."""
         cell, target = self.cell, 1 / point.temperature
-        fresh = dict.fromkeys(("beta", "behind", "integral", "variance", "spread", "left"), 0.0)
-        sums: State = monitor.saved.get("sums", fresh)
-        resumed = True
-        while True:
+        names = "beta", "behind", "integral", "variance", "spread", "left", "stuck"
+        sums: State = monitor.saved.get("sums", dict.fromkeys(names, 0.0))
+        for resumed in chain([True], repeat(False)):
             beta, behind = sums["beta"], sums["behind"]
-            last = beta == target
-            node = monitor.within(
-                "node", beta / (target or 1), 0.0, partial(dict, sums=sums), resumed
-            )
-            resumed = False
-            seen = self._measure(engine, point.examples, beta, last, node)
-            energy = seen.energy[len(seen.energy) // 5 :].astype(float)
+            last, fraction = beta == target, beta / (target or 1)
+            node = monitor.within("node", fraction, 0.0, {"sums": sums}.copy, resumed)
+            energy, eps, strayed = self._run_node(engines, point.examples, beta, last, node)
             following = beta if last else _next_node(beta, target, float(energy.std()))
-            ahead = following - beta
+            ahead, means = following - beta, energy.mean(axis=1)
             terms = (behind + ahead) / 2 * energy
             terms += (behind**2 - ahead**2) / 12 * (energy - energy.mean()) ** 2
+            stuck = (means > 0.5) & (energy.var(axis=1) < MIN_DISPERSION * (means - 0.5))
             sums = {
                 "beta": following,
                 "behind": ahead,
                 "integral": sums["integral"] + terms.mean(),
-                "variance": sums["variance"] + mean_error(terms[None]) ** 2,
+                "variance": sums["variance"] + mean_error(terms) ** 2,
                 "spread": sums["spread"] + terms.var(),
-                "left": sums["left"] + self._strays(seen, beta),
+                "left": sums["left"] + strayed,
+                "stuck": sums["stuck"] + (beta > 0 and stuck.any()),
             }
             if last:
                 break
-        eps = seen.eps_g[-len(energy) :]
-        error = np.sqrt(sums["variance"])
-        # A series that shows no excitation bounds its mean only to about one count.
-        unseen = 0.0 if cell.always_right else 1 / len(energy)
-        return [
-            energy.mean(),
-            math.hypot(mean_error(energy[None]), unseen * bool(point.examples)),
-            eps.mean(),
-            math.hypot(mean_error(eps[None]), unseen / cell.N),
-            (cell.h - cell.pinned) * cell.N * math.log(2) - sums["integral"],
-            error,
-            float(effective_size(sums["spread"], error, len(energy))),
-            sums["left"],
-        ]
 
-    def _measure(
-        self, engine: Engine, examples: int, beta: float, last: bool, monitor: Monitor
-    ) -> Snapshots:
-        """Run one node. Only the last measures ε."""
-        sweeps = self.cell.sweeps * (LAST_NODE if last else 1)
+        errors = np.array([np.sqrt(sums["variance"]), mean_error(energy), mean_error(eps)])
+        sizes = effective_size(
+            np.array([sums["spread"], energy.var(), eps.var()]), errors, energy.size
+        )
+        # A series that shows no excitation bounds its mean only to about one count.
+        unseen = 0.0 if cell.always_right else 1 / energy.size
+        passed = {
+            "left_branch": not sums["left"],
+            "stuck": not sums["stuck"],
+            "ess": sizes.min() >= MIN_ESS,
+        }
+        return {
+            "energy": energy.mean(),
+            "energy_error": math.hypot(errors[1], unseen * bool(point.examples)),
+            "eps_g": eps.mean(),
+            "eps_g_error": math.hypot(errors[2], unseen / cell.N),
+            "log_z": (cell.h - cell.pinned) * cell.N * math.log(2) - sums["integral"],
+            "log_z_error": errors[0],
+            "ess": sizes[0],
+            "failed": [name for name in TESTS if not passed[name]],
+        }
+
+    def _run_node(
+        self, engines: list[Engine], examples: int, beta: float, last: bool, monitor: Monitor
+    ) -> tuple[np.ndarray, np.ndarray, bool]:
+        """E and ε, of shape (chains, snapshots), and whether a chain left the branch.
+
+        Only the last node measures ε.
+        """
+        cell, saved = self.cell, monitor.saved
+        sweeps = cell.sweeps * (LAST_NODE if last else 1)
         snapshots = min(sweeps, SNAPSHOTS)
         vectors = math.ceil(TEST_VECTORS / (0.8 * snapshots)) if last else 0
         route = [(examples, 1 / beta if beta else math.inf)]
-        return engine.walk(route, sweeps, monitor, snapshots, vectors)
+        series = saved.get("series", np.zeros((3, len(CHAINS), snapshots)))
+        for name, engine in zip(CHAINS, engines, strict=True):
+            if saved:
+                engine.restore(saved[name])
 
-    def _strays(self, seen: Snapshots, beta: float) -> bool:
-        """Whether a further unit froze or a pair cancelled, unless most units are pinned."""
-        cell = self.cell
-        if beta == 0 or cell.always_right:
-            return False
-        frozen, cancelled = model.count_frozen(seen.R), model.count_cancelled(seen.q, cell.h)
-        return bool((frozen > cell.pinned).any() or cancelled.any())
+        def state(index: int) -> State:
+            chains = {name: each.state() for name, each in zip(CHAINS, engines, strict=True)}
+            return {"index": index, "series": series, **chains}
+
+        for index in range(saved.get("index", 0), len(CHAINS)):
+            inner = monitor.within(
+                "walk", 0.0, 0.0, partial(state, index), index == saved.get("index")
+            )
+            seen = engines[index].walk(route, sweeps, inner, snapshots, vectors)
+            strays = (
+                model.count_frozen(seen.R) - cell.pinned + model.count_cancelled(seen.q, cell.h)
+            )
+            series[:, index] = seen.energy, seen.eps_g, strays
+        energy, eps, _ = series[..., snapshots // 5 :]
+        return energy, eps, beta > 0 and not cell.always_right and bool(series[2].any())
 
 
 def _next_node(beta: float, target: float, sigma: float) -> float:

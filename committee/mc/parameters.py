@@ -22,6 +22,7 @@ _TAKES = {
     "exact": set(),
 }
 PROTOCOLS = tuple(_TAKES)
+_SWEEPS = {"learning": 1000, "hysteresis": 1000, "anneal": 1000, "tempering": 20_000}
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class Parameters:
     def loads(self) -> tuple[float, ...]:
         return self.alpha or self.alpha_tilde or ()
 
+    def sweeps_for(self, h: int, N: int) -> tuple[int, ...]:
+        """An integration's default is longer for small networks, which hop between phases."""
+        if self.sweeps is None and self.protocol == "free-energy":
+            return (max(300, round(200_000 // (h * N), -2)),)
+        return self.sweeps or (0,)
+
     @property
     def along_temperature(self) -> bool:
         """Whether a protocol's list runs through the temperatures, and not through the loads."""
@@ -71,12 +78,12 @@ def check_parameters(protocol: str, h: Any, N: Any, T: Any, seed: Any, **given: 
         if name in given
     }
     ladder = _choose_ladder(given.get("ladder"), T, loads) if protocol == "tempering" else None
-    loads = _check_loads(protocol, ladder, max(h), T, loads)
+    loads = _check_loads(protocol, ladder, max(h), max(N), T, loads)
 
     takes = _TAKES[protocol]
     sweeps = snapshots = swap_every = start = pin = None
-    if "sweeps" in takes:
-        asked = given.get("sweeps", _default_sweeps(protocol, min(h) * min(N)))
+    if "sweeps" in given or protocol in _SWEEPS:
+        asked = given.get("sweeps", _SWEEPS.get(protocol))
         sweeps = checks.grid("sweeps", asked, checks.integer, least=1, most=limits.MAX_SWEEPS)
         if "snapshots" in takes:
             snapshots = _share_of_sweeps("snapshots", given, 1, sweeps, limits.MAX_SNAPSHOTS)
@@ -108,12 +115,6 @@ def check_parameters(protocol: str, h: Any, N: Any, T: Any, seed: Any, **given: 
         pin,
         seed,
     )
-
-
-def _default_sweeps(protocol: str, weights: int) -> int:
-    if protocol == "free-energy":  # small networks hop between phases, and are cheap
-        return max(400, round(300_000 // weights, -2))
-    return 20_000 if protocol == "tempering" else 1000
 
 
 def _share_of_sweeps(
@@ -159,6 +160,7 @@ def _check_loads(
     protocol: str,
     ladder: str | None,
     h: int,
+    N: int,
     T: tuple[float, ...],
     loads: dict[str, tuple[float, ...]],
 ) -> dict[str, tuple[float, ...]]:
@@ -174,12 +176,7 @@ def _check_loads(
         )
     if "alpha_tilde" in loads and not 0 < min(T) <= max(T) < math.inf:
         raise InputError("`alpha_tilde` = α/T needs `T` above 0 and finite. Give `alpha` instead.")
-    if not loads and fixed_examples:
-        loads = {"alpha": (points.default_alpha(h, T),)}
-    elif not loads:
-        step = 0.25 if protocol in ("learning", "hysteresis") else 0.5
-        name, default = points.default_loads(h, T, step)
-        loads = {name: tuple(default)}
+    loads = loads or _default_loads(protocol, fixed_examples, h, N, T)
 
     [(name, values)] = loads.items()
     if protocol == "hysteresis" and len(values) < 2:
@@ -192,3 +189,21 @@ def _check_loads(
             "begins. Ask for a finite `T` and a load above 0."
         )
     return loads
+
+
+def _default_loads(
+    protocol: str, fixed_examples: bool, h: int, N: int, T: tuple[float, ...]
+) -> dict[str, tuple[float, ...]]:
+    """Loads that reach past the transitions: a grid, or one load for the coldest temperature."""
+    walked = "snapshots" in _TAKES[protocol]
+    top = points.top_load(h, N, walked)
+    alpha = max(points.top_alpha(top, each) for each in ([min(T)] if fixed_examples else T))
+    if alpha * N > limits.MAX_EXAMPLES:
+        raise InputError(
+            f"At this `T` and `N` the transitions lie past the limit of {limits.MAX_EXAMPLES:,} "
+            "examples, so there is no default load. Give `alpha`."
+        )
+    if fixed_examples:
+        return {"alpha": (float(math.ceil(alpha - 1e-9)),)}
+    name, values = points.default_loads(top, T, 0.25 if walked else 0.5)
+    return {name: tuple(values)}

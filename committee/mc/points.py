@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
+from committee import checks
 from committee.errors import InputError
 from committee.mc.limits import MAX_EXAMPLES
 
@@ -34,8 +35,8 @@ def make_point(N: int, T: float, load: float, per_temperature: bool = False) -> 
     if examples > MAX_EXAMPLES:
         name = "alpha_tilde" if per_temperature else "alpha"
         raise InputError(
-            f"`{name}` {load:g} at `N` {N} means {examples:,} examples, and the limit is "
-            f"{MAX_EXAMPLES:,}. Lower the load."
+            f"`{name}` {load:g} at `N` {N} means {checks.count(examples)} examples, and the "
+            f"limit is {MAX_EXAMPLES:,}. Lower the load."
         )
     return Point(examples, T, float(alpha), load if per_temperature else tilde(load, T))
 
@@ -56,31 +57,33 @@ def legs(values: Sequence[float], rising: str, falling: str) -> list[str]:
 
 def cooling(T: float) -> list[float]:
     """Temperatures from infinity down to T, in even steps of 1/T."""
-    return [math.inf, *(T * COOLING_STEPS / step for step in range(1, COOLING_STEPS)), T]
+    return [math.inf, *(T / (step / COOLING_STEPS) for step in range(1, COOLING_STEPS)), T]
 
 
-def _top_load(h: int) -> float:
-    """An α̃ past the first jump at T = 5 and N near 75; for h ≤ 3, past every jump."""
-    return 3.0 if h == 1 else min(2.0 * h + 2, 24.0)
+def top_load(h: int, N: int, walked: bool) -> float:
+    """An α̃ past the first jump at T = 5; for h ≤ 3, past every jump.
+
+    A larger network that is walked leaves a metastable state later, though by the time that this
+    turns unstable. The growth with N follows the measured second jump of h = 3.
+    """
+    lag = min(1 + 0.22 * math.log(max(N / 75, 1)), 1.75) if walked else 1.0
+    return 3.0 if h == 1 else min(2.0 * h + 2, 24.0) * lag
 
 
-def _top_alpha(h: int, T: float) -> float:
+def top_alpha(top: float, T: float) -> float:
     """That load as an α at any T, keeping the annealed theory's α (1 − e^(−1/T)) the same."""
     if math.isinf(T):
-        return _top_load(h)
-    return 5 * _top_load(h) * math.expm1(-1 / 5) / (math.expm1(-1 / T) if T else -1)
+        return top
+    return 5 * top * math.expm1(-1 / 5) / (math.expm1(-1 / T) if T else -1)
 
 
-def default_loads(h: int, temperatures: Sequence[float], step: float) -> tuple[str, list[float]]:
+def default_loads(
+    top: float, temperatures: Sequence[float], step: float
+) -> tuple[str, list[float]]:
     """The name and values of a load grid that holds the transitions at all these temperatures."""
     if all(COLD <= T < math.inf for T in temperatures):
-        name, top = "alpha_tilde", max(_top_load(h), *(_top_alpha(h, T) / T for T in temperatures))
+        name, end = "alpha_tilde", max(top, *(top_alpha(top, T) / T for T in temperatures))
     else:
-        name, top = "alpha", max(_top_alpha(h, T) for T in temperatures)
-        step *= max(1, round(top / _top_load(h)))
-    return name, [step * index for index in range(1, math.ceil(top / step - 1e-9) + 1)]
-
-
-def default_alpha(h: int, temperatures: Sequence[float]) -> float:
-    """A fixed load at which the coldest of these temperatures lies past the transitions."""
-    return float(math.ceil(_top_alpha(h, min(temperatures)) - 1e-9))
+        name, end = "alpha", max(top_alpha(top, T) for T in temperatures)
+        step *= max(1, round(end / top))
+    return name, [step * index for index in range(1, math.ceil(end / step - 1e-9) + 1)]

@@ -36,19 +36,30 @@ def point_columns(
 
 
 def thermal_table(
-    cell: Cell, sample_id: int, energy: np.ndarray, energy_error: np.ndarray, **columns: Any
+    cell: Cell,
+    sample_id: int,
+    indices: Sequence[int],
+    energy: Any,
+    energy_error: Any,
+    failed: Sequence[str] = (),
+    **columns: Any,
 ) -> pa.Table:
-    """One row for each of the cell's points. Diagnostics that are not given are null."""
-    count = len(cell.points)
+    """A row for each of these points of the cell, with the tests that they `failed`.
+
+    Diagnostics that are not given are null.
+    """
+    points = [cell.points[index] for index in indices]
     grid = len(cell.run.T if cell.run.along_temperature else cell.run.loads)
-    examples = np.maximum([point.examples for point in cell.points], 1)
-    absent = dict.fromkeys(("ess", "r_hat", "start_gap", "round_trips"))
+    examples = np.maximum([point.examples for point in points], 1)
     return make_table(
         schemas.THERMAL,
-        count,
-        **point_columns(cell, cell.points, [index % grid for index in range(count)]),
-        **{**absent, "left_branch": False, **columns},
+        len(points),
+        **point_columns(cell, points, [index % grid for index in indices]),
+        **{**dict.fromkeys(("ess", "r_hat", "start_gap", "round_trips")), **columns},
         sample_id=sample_id,
         e_train=energy / examples,
         e_train_error=energy_error / examples,
+        converged=not failed,
+        failed=",".join(failed),
+        left_branch="left_branch" in failed,
     )

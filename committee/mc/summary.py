@@ -1,5 +1,6 @@
 """A first look at a run: means over samples. It reads part by part, so any size of run will do."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -45,6 +46,16 @@ def count_states(run: Run, step: int) -> pd.DataFrame:
         for chunk in run.chunks("steps", ["step", "snapshot", *keys])
     ]
     return pd.concat(counts).groupby(keys).sum().rename("samples").reset_index()
+
+
+def count_failures(run: Run) -> Counter[str]:
+    """How many samples failed each test of convergence somewhere, while on their branch."""
+    counts: Counter[str] = Counter()
+    for chunk in run.chunks("thermal", ["converged", "left_branch", "failed"]):
+        rows = chunk[~chunk.converged & ~chunk.left_branch]
+        tests = rows.assign(test=[names.split(",") for names in rows.failed]).explode("test")
+        counts.update(tests.drop_duplicates(["sample_id", "test"]).test)
+    return counts
 
 
 def _means(

@@ -35,7 +35,8 @@ class Tempering(Protocol):
 
     def working_bytes(self) -> int:
         cell = self.cell
-        each = 72 * (cell.examples + 2) + 4 * cell.h * cell.N + 200 * BLOCKS
+        tables = 32 if cell.run.along_temperature else 0
+        each = (20 + tables) * (cell.examples + 2) + 4 * cell.h * cell.N + 200 * BLOCKS
         return 2 * network_bytes(cell.h, cell.N, cell.examples) + self._rungs_at_most * each
 
     def result_bytes(self) -> int:
@@ -54,9 +55,7 @@ class Tempering(Protocol):
         engine.draw_problem(0, 0, lambda: None)
         rungs = self._rungs(first_ladder(self.cell.points, self.cell.run.along_temperature), 0)
         exchange = specialised(swap_loop.exchange, len(engine.net.planes))
-        exchange(
-            *engine.arrays, rungs, _place(_student(engine)[None]), _no_tallies(0, 0, 0), 0, 0, 0
-        )
+        exchange(*engine.arrays, rungs, _place(_student(engine)[None]), _tallies(0, 0, 0), 0, 0, 0)
 
     def sample(self, sample_id: int, monitor: Monitor) -> Tables:
         cell, saved, first = self.cell, monitor.saved, self.cell.points[0]
@@ -110,11 +109,11 @@ class Tempering(Protocol):
         cell, saved, count = self.cell, monitor.saved, len(ladder.examples)
         rungs = self._rungs(ladder, _test_vectors(scans) if measuring else 0)
         shape = min(scans, BLOCKS) if measuring else 1, count, cell.examples
-        tallies = [Tallies(**saved[start]) if saved else _no_tallies(*shape) for start in STARTS]
+        tallies = [_tallies(*shape, saved.get(start)) for start in STARTS]
         position, end = saved.get("position", 0), scans * count
 
         def state() -> State:
-            copies = {start: each._asdict() for start, each in zip(STARTS, tallies, strict=True)}
+            copies = dict(zip(STARTS, map(_tallies_state, tallies), strict=True))
             return {"position": position, **copies}
 
         visit = (rungs.swap_every + 1) * cell.h * block_nanoseconds(cell.N, cell.examples)
@@ -147,9 +146,19 @@ def _test_vectors(scans: int) -> int:
     return -(-TEST_VECTORS // scans)
 
 
-def _no_tallies(blocks: int, rungs: int, examples: int) -> Tallies:
+def _tallies(blocks: int, rungs: int, examples: int, saved: State | None = None) -> Tallies:
     histogram = np.zeros((rungs, examples + 1), np.int64)
-    return Tallies(np.zeros((blocks, rungs, REJECTED + 1)), histogram, np.zeros(1, np.int64))
+    if saved is None:
+        return Tallies(np.zeros((blocks, rungs, REJECTED + 1)), histogram, np.zeros(1, np.int64))
+    histogram.flat[saved["seen"]] = saved["counts"]
+    return Tallies(saved["sums"], histogram, saved["round_trips"])
+
+
+def _tallies_state(tallies: Tallies) -> State:
+    """Tallies for a checkpoint, which leaves out the many energies that never occurred."""
+    sums, histogram, round_trips = tallies
+    seen = np.flatnonzero(histogram)
+    return {"sums": sums, "seen": seen, "counts": histogram.flat[seen], "round_trips": round_trips}
 
 
 def _student(engine: Engine) -> np.ndarray:

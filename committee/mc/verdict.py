@@ -26,6 +26,15 @@ MAX_START_GAP = 4.0
 MIN_OVERLAP = 1e-6
 """Of the product of Bennett's two means, which is 1/4 for equal rungs."""
 
+TESTS = {
+    "round_trips": f"a copy made fewer round trips than it has rungs, or than {MIN_ROUND_TRIPS}",
+    "start_gap": f"the random and teacher starts differ by over {MAX_START_GAP:g} errors in log Z",
+    "r_hat": f"the energy drifts or differs between the starts (R-hat above {MAX_R_HAT})",
+    "ess": f"a rung has fewer than {MIN_ESS} independent draws",
+    "gap": f"the ladder has a gap, such as a swap rate below {MIN_SWAP_RATE:.0%}",
+}
+"""What it means when each test fails."""
+
 _TINY = 1e-300
 
 
@@ -50,20 +59,24 @@ def _log_z(ladder: Ladder, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([[0], np.cumsum(log_z_steps(ladder, means))]), errors
 
 
-def _moments(histogram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _histograms(tallies: list[Tallies]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each rung, the energies that these copies saw, and how often."""
+    rows = map(sum, zip(*(each.histogram for each in tallies), strict=True))
+    return [(np.flatnonzero(row), np.extract(row, row)) for row in rows]
+
+
+def _moments(histograms: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the variance of E on each rung."""
-    levels, draws = np.arange(histogram.shape[1], dtype=float), histogram.sum(axis=1)
-    mean = histogram @ levels / draws
-    return mean, histogram @ levels**2 / draws - mean**2
+    means = np.array([np.average(levels, weights=counts) for levels, counts in histograms])
+    squares = [np.average(levels**2.0, weights=counts) for levels, counts in histograms]
+    return means, squares - means**2
 
 
 def _beyond_a_gap(ladder: Ladder, blocks: np.ndarray, energy: np.ndarray) -> np.ndarray:
     """The rungs with no log Z: a pair below does not overlap, or a rung at T = 0 held errors."""
     overlap = blocks[:-1, [FORWARD, BACKWARD]].mean(axis=(-2, -1)).prod(axis=1)
-    gaps = np.concatenate([[False], overlap < MIN_OVERLAP]) | (ladder.betas == COLDEST) & (
-        energy > 0
-    )
-    return np.logical_or.accumulate(gaps)
+    apart = np.concatenate([[False], overlap < MIN_OVERLAP])
+    return np.logical_or.accumulate(apart | ((ladder.betas == COLDEST) & (energy > 0)))
 
 
 def tempering_tables(
@@ -74,12 +87,12 @@ def tempering_tables(
     both = np.stack([each.sums for each in tallies]).transpose(2, 3, 0, 1) / sizes
     used = [index for index, start in enumerate(STARTS) if cell.run.start in (start, "both")]
     blocks, draws = both[:, :, used], scans * len(used)
-    histogram = np.sum([tallies[index].histogram for index in used], axis=0)
+    histograms = _histograms([tallies[index] for index in used])
 
-    energy, variance = _moments(histogram)
+    energy, variance = _moments(histograms)
     energy_error = mean_error(blocks[:, ENERGY])
     ess = effective_size(variance, energy_error, draws)
-    mixing = r_hat(both[:, ENERGY], _moments(tallies[0].histogram + tallies[1].histogram)[1])
+    mixing = r_hat(both[:, ENERGY], _moments(_histograms(tallies))[1])
     log_z, log_z_error = _log_z(ladder, blocks)
     log_z += (cell.h - cell.pinned) * cell.N * math.log(2)
     unknown = _beyond_a_gap(ladder, blocks, energy)
@@ -92,27 +105,27 @@ def tempering_tables(
     trips = [int(each.round_trips[0]) for each in tallies]
 
     rungs = np.argsort(ladder.requests)[-len(cell.points) :]  # of the requested points, in order
-    converged = bool(
-        min(trips) >= max(MIN_ROUND_TRIPS, len(energy))
-        and not unknown.any()
-        and swap_rate.min() >= MIN_SWAP_RATE
-        and ess.min() >= MIN_ESS
-        and mixing.max() <= MAX_R_HAT
-        and np.abs(start_gap[rungs]).max() <= MAX_START_GAP
-    )
+    passed = {
+        "round_trips": min(trips) >= max(MIN_ROUND_TRIPS, len(energy)),
+        "start_gap": not np.abs(start_gap[rungs]).max() > MAX_START_GAP,
+        "r_hat": not mixing.max() > MAX_R_HAT,
+        "ess": ess.min() >= MIN_ESS,  # which fails also where the run is too short for the others
+        "gap": swap_rate.min() >= MIN_SWAP_RATE and not unknown.any(),
+    }
     eps = blocks[rungs, TEST_ERRORS] / (vectors * BITS)
     # A series that shows no excitation bounds its mean only to about one count.
     unseen = 0.0 if cell.always_right else 1 / draws
     thermal = thermal_table(
         cell,
         sample_id,
+        range(len(rungs)),
         energy[rungs],
         np.hypot(energy_error, unseen * (ladder.examples > 0))[rungs],
         eps_g=eps.mean(axis=(-2, -1)),
         eps_g_error=np.hypot(mean_error(eps), unseen / cell.N),
         log_z=log_z[rungs],
         log_z_error=log_z_error[rungs],
-        converged=converged,
+        failed=[name for name in TESTS if not passed[name]],
         ess=ess[rungs],
         r_hat=mixing[rungs],
         start_gap=start_gap[rungs],
@@ -134,7 +147,7 @@ def tempering_tables(
         log_z=log_z,
         ess=ess,
         r_hat=mixing,
-        energies=[np.flatnonzero(row) for row in histogram],
-        counts=[row[row > 0] for row in histogram],
+        energies=[levels for levels, _ in histograms],
+        counts=[counts for _, counts in histograms],
     )
     return {"thermal": thermal, "ladder": table}

@@ -5,36 +5,41 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from committee.plots.labels import LABELS
 from committee.plots.style import series, styled
 
 MAX_CURVES = 16
 _AXES = {
-    "alpha_tilde": r"load $\tilde\alpha = P/(NT)$",
-    "alpha": r"load $\alpha = P/N$",
-    "temperature": "temperature $T$",
+    **LABELS,
     "beta": "inverse temperature $1/T$",
+    "chance": r"$e^{-1/T}$, from $T = 0$ to $\infty$",
 }
-_SYMBOLS = {"h": "$h$", "N": "$N$", "temperature": "$T$", "alpha": r"$\alpha$"}
+_SYMBOLS = {
+    "h": "$h$",
+    "N": "$N$",
+    "temperature": "$T$",
+    "alpha": r"$\alpha$",
+    "alpha_tilde": r"$\tilde\alpha$",
+}
 _LEGS = {"up": "adding examples", "down": "removing examples"}
 
 
 @styled
 def plot_run(means: pd.DataFrame, along: str) -> Figure:
     """Draw `committee.mc.summarise`'s means against "alpha_tilde", "alpha" or "temperature"."""
-    keys = ["h", "N", "alpha" if along == "temperature" else "temperature", "pinned", "sweeps"]
+    keys = curve_keys(means, along)
     scanned = [key for key in keys if means[key].nunique() > 1]
-    if along == "temperature" and np.isinf(means.temperature).any() and means.temperature.all():
-        means, along = means.assign(beta=1 / means.temperature), "beta"
-    panels = {"eps_g": r"generalisation error $\epsilon$"}
-    if "beta_f" in means:
-        panels["beta_f"] = r"free energy $\beta f = -\ln Z / N$"
+    if along == "temperature" and np.isinf(means.temperature).any():
+        along = "beta" if means.temperature.all() else "chance"
+        means = means.assign(beta=1 / means.temperature, chance=np.exp(-1 / means.temperature))
+    panels = {name: LABELS[name] for name in ("eps_g", "beta_f") if name in means}
 
     figure = Figure(figsize=(1.4 + 4.6 * len(panels), 4))
     cells = [cell for _, cell in means.groupby(keys)]
     for index, (value, label) in enumerate(panels.items()):
         axes = figure.add_subplot(1, len(panels), index + 1, xlabel=_AXES[along], ylabel=label)
         for number, cell in enumerate(cells[:MAX_CURVES]):
-            _draw(axes, cell, along, value, number, _name(cell, scanned), alone=len(cells) == 1)
+            draw_walk(axes, cell, along, value, number, _name(cell, scanned), alone=len(cells) == 1)
     first = figure.axes[0]
     first.set_ylim(bottom=-0.01)
     if first.get_legend_handles_labels()[0]:
@@ -48,10 +53,17 @@ def plot_run(means: pd.DataFrame, along: str) -> Figure:
     return figure
 
 
-def _draw(
+def curve_keys(means: pd.DataFrame, along: str) -> list[str]:
+    """The columns that stay the same along one curve."""
+    load = "alpha_tilde" if means.alpha_tilde.nunique() == 1 < means.alpha.nunique() else "alpha"
+    return ["h", "N", load if along == "temperature" else "temperature", "pinned", "sweeps"]
+
+
+def draw_walk(
     axes: Axes, cell: pd.DataFrame, along: str, value: str, number: int, name: str, alone: bool
 ) -> None:
-    cell = cell.sort_values("step" if "leg" in cell else along)
+    """One curve with its legs, as series `number`; if it is `alone`, the legs differ in colour."""
+    cell = cell.sort_values(["step", along] if "leg" in cell else along)
     legs = cell.leg if "leg" in cell else pd.Series("", cell.index)
     names = list(dict.fromkeys(legs))
     for order, leg in enumerate(names):

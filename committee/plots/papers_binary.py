@@ -9,17 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from committee.plots.monte_carlo import _draw as draw_walk
+from committee.plots.labels import LABELS
+from committee.plots.monte_carlo import draw_walk
 from committee.plots.phase_diagram import (
-    _LOOKS,
-    _PERCEPTRON,
-    _draw_branch,
-    _equilibrium,
+    LOOKS,
+    PERCEPTRON,
+    draw_branch,
+    equilibrium_curve,
 )
 from committee.plots.phase_plane import phase_colours
 from committee.plots.style import styled
 
-_LOAD, _LOAD_LABEL = "alpha_tilde", r"load $\tilde\alpha = P/(NT)$"
+_LOAD = "alpha_tilde"
 _SYMBOLS = (r"\tilde\alpha_1", r"\tilde\alpha_2", r"\tilde\alpha_\mathrm{s}")
 _TITLED: dict[str, Any] = {"alignment": "left", "title_fontsize": 8.5}
 _INK = "#444444"
@@ -33,10 +34,10 @@ def plot_free_energy(
     """Fig. 1: βf of each branch, with the loads that the paper quotes."""
     h, top = branches["h"].iloc[0], branches[_LOAD].max()
     figure = Figure(figsize=(6.8, 4.6))
-    axes = figure.add_subplot(xlabel=_LOAD_LABEL, ylabel=r"free energy $\beta f$", xlim=(0, top))
+    axes = figure.add_subplot(xlabel=LABELS[_LOAD], ylabel=LABELS["beta_f"], xlim=(0, top))
     for frozen, colour in enumerate(phase_colours(h)):
         rows = branches[branches["frozen"] == frozen]
-        _draw_branch(axes, rows, transitions, _LOAD, "beta_f", colour)
+        draw_branch(axes, rows, transitions, _LOAD, "beta_f", colour)
         _name_branch(axes, rows, "beta_f", 9 if frozen else 0.6, -12)
     for symbol, row in zip(_SYMBOLS, published.itertuples(), strict=True):
         axes.axvline(row.computed, color="#BBBBBB", linewidth=0.7, zorder=0)
@@ -66,18 +67,18 @@ def plot_hysteresis(
         curves = branches[branches["temperature"] == temperature]
         events = transitions[(transitions["temperature"] == temperature) & (transitions["h"] == h)]
         events = events[events[_LOAD] <= top]
-        axes.plot(*_equilibrium(curves[curves["h"] == 1], _LOAD), **_PERCEPTRON)
+        axes.plot(*equilibrium_curve(curves[curves["h"] == 1], _LOAD), **PERCEPTRON)
         for frozen, rows in curves[curves["h"] == h].groupby("frozen"):
-            _draw_branch(axes, rows, events, _LOAD, "eps_g", _INK)
+            draw_branch(axes, rows, events, _LOAD, "eps_g", _INK)
             _name_branch(axes, rows, "eps_g", 0.4 if frozen else 5.5, 4)
         jumps = events[events["kind"] == "first_order"]
         axes.vlines(jumps[_LOAD], jumps["eps_to"], jumps["eps_from"], color=_INK, linewidth=1)
         draw_walk(axes, simulation, _LOAD, "eps_g", 0, "", alone=True)
-        axes.set(xlabel=_LOAD_LABEL, xlim=(0, 1.01 * top), ylim=(-0.015, 0.51))
+        axes.set(xlabel=LABELS[_LOAD], xlim=(0, 1.01 * top), ylim=(-0.015, 0.51))
         axes.set_title(title, loc="left", fontsize=9.5)
-    panels[0].set_ylabel(r"generalisation error $\epsilon$")
+    panels[0].set_ylabel(LABELS["eps_g"])
     panels[0].legend(title="simulation", **_TITLED)
-    handles = [*_theory_handles(events, top), Line2D([], [], label="perceptron", **_PERCEPTRON)]
+    handles = [*_theory_handles(events, top), Line2D([], [], label="perceptron", **PERCEPTRON)]
     title = "theory, $c$ frozen units"
     panels[1].legend(handles=handles, title=title, **_TITLED)
     figure.suptitle(
@@ -97,7 +98,7 @@ def _name_branch(axes: Axes, rows: pd.DataFrame, column: str, load: float, lift:
 
 def _theory_handles(events: pd.DataFrame, top: float) -> list[Line2D]:
     """The legend's entries for the branches, and for those events that lie within the axes."""
-    looks: dict[str, dict[str, Any]] = dict(_LOOKS)
+    looks: dict[str, dict[str, Any]] = dict(LOOKS)
     for kind in events.loc[events[_LOAD] <= top, "kind"]:
         if kind in _END_MARKERS:
             looks[kind] = {"marker": _END_MARKERS[kind], "linestyle": ""}

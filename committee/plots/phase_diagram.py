@@ -13,12 +13,12 @@ from committee.plots.labels import LABELS
 from committee.plots.phase_plane import draw_plane, phase_colours, phase_name
 from committee.plots.style import COLOURS, DASHES, series, styled
 
-_LOOKS: dict[str, dict[str, Any]] = {
+LOOKS: dict[str, dict[str, Any]] = {
     "equilibrium": {"linestyle": "-", "linewidth": 2.0},
     "metastable": {"linestyle": (0, (4, 2)), "linewidth": 1.1},
     "unstable": {"linestyle": (0, (1, 1.6)), "linewidth": 1.1},
 }
-_PERCEPTRON: dict[str, Any] = {"color": "#999999", "linestyle": "-.", "linewidth": 1.1}
+PERCEPTRON: dict[str, Any] = {"color": "#999999", "linestyle": "-.", "linewidth": 1.1}
 _LINEAR_SPAN = 10  # the largest load over the first transition, up to which an axis is linear
 _CASE = ["h", "temperature"]
 
@@ -42,8 +42,8 @@ def plot_phase_diagram(
         free_energy, error, plane = row.subplots(1, 3)
         _draw_case(free_energy, error, table, events, _load(T))
         if h > 1:
-            single = _equilibrium(perceptron[perceptron["temperature"] == T], _load(T))
-            error.plot(*single, **_PERCEPTRON, zorder=1)
+            single = equilibrium_curve(perceptron[perceptron["temperature"] == T], _load(T))
+            error.plot(*single, **PERCEPTRON, zorder=1)
         draw_plane(plane, lines[lines["h"] == h], T)
         free_energy.set_title(f"$h = {h}$, {_theory(T)}", loc="left", fontsize=10)
         _add_legend(row, h)
@@ -64,11 +64,11 @@ def _add_legend(row: SubFigure, h: int) -> None:
         phase_name(h, frozen): {"color": colour, "linewidth": 3}
         for frozen, colour in enumerate(phase_colours(h))
     }
-    entries |= {name: {"color": "#444444", **look} for name, look in _LOOKS.items()}
+    entries |= {name: {"color": "#444444", **look} for name, look in LOOKS.items()}
     entries["spinodal"] = {"color": "#444444", "marker": "o", "linestyle": ""}
     entries["instability"] = {"color": "#444444", "marker": "x", "linestyle": ""}
     if h > 1:
-        entries["perceptron"] = _PERCEPTRON
+        entries["perceptron"] = PERCEPTRON
     handles = [Line2D([], [], label=name, **look) for name, look in entries.items()]
     row.legend(handles=handles, loc="outside right center", title="$c$ frozen units")
 
@@ -85,7 +85,7 @@ def _draw_case(
         if len(rows) < 2:
             continue
         for axes, column in ((free_energy, "beta_f"), (error, "eps_g")):
-            _draw_branch(axes, rows, events, load, column, colour)
+            draw_branch(axes, rows, events, load, column, colour)
     error.vlines(jumps[load], jumps["eps_to"], jumps["eps_from"], color="#444444", linewidth=0.7)
     for position in jumps[load]:
         free_energy.axvline(position, color="#BBBBBB", linewidth=0.6, zorder=0)
@@ -118,14 +118,14 @@ def _stretches(events: pd.DataFrame, frozen: int, load: str) -> list[tuple[float
     return [*stretches, (start, math.inf, look())]
 
 
-def _draw_branch(
+def draw_branch(
     axes: Axes, rows: pd.DataFrame, events: pd.DataFrame, load: str, column: str, colour: Any
 ) -> None:
     frozen, loads, values = rows["frozen"].iloc[0], rows[load].to_numpy(), rows[column].to_numpy()
     for start, stop, look in _stretches(events, frozen, load):
         at = np.unique(np.clip(loads, start, stop))
         if len(at) > 1:
-            axes.plot(at, np.interp(at, loads, values), color=colour, gid=look, **_LOOKS[look])
+            axes.plot(at, np.interp(at, loads, values), color=colour, gid=look, **LOOKS[look])
     for kind, marker in (("spinodal", "o"), ("instability", "x")):
         at = events.loc[(events["kind"] == kind) & (events["frozen_from"] == frozen), load]
         axes.plot(at, np.interp(at, loads, values), marker, color=colour, markersize=5)
@@ -142,7 +142,7 @@ def _scale_error(axes: Axes, jumps: pd.DataFrame, logarithmic: bool) -> None:
     axes.set_ylabel(LABELS["eps_g"])
 
 
-def _equilibrium(table: pd.DataFrame, load: str) -> tuple[np.ndarray, np.ndarray]:
+def equilibrium_curve(table: pd.DataFrame, load: str) -> tuple[np.ndarray, np.ndarray]:
     """The equilibrium ε against the load, dropping straight down at each transition."""
     lowest = table.groupby(load)["beta_f"].transform("min")
     rows = table[table["beta_f"] - lowest < 1e-9].sort_values([load, "frozen"])
@@ -157,13 +157,13 @@ def _draw_cascade(
     load = _load(T)
     jumps = transitions[(transitions["temperature"] == T) & (transitions["kind"] == "first_order")]
     error, ladder = row.subplots(1, 2, width_ratios=[2, 1])
-    single = _equilibrium(perceptron[perceptron["temperature"] == T], load)
-    error.plot(*single, label="perceptron", **_PERCEPTRON)
+    single = equilibrium_curve(perceptron[perceptron["temperature"] == T], load)
+    error.plot(*single, label="perceptron", **PERCEPTRON)
     committees = branches[(branches["temperature"] == T) & (branches["h"] > 1)]
     for index, (h, table) in enumerate(committees.groupby("h")):
         dashes = DASHES[index // len(COLOURS)]
         colour = series(index)["color"]
-        error.plot(*_equilibrium(table, load), dashes, color=colour, label=f"$h = {h}$")
+        error.plot(*equilibrium_curve(table, load), dashes, color=colour, label=f"$h = {h}$")
     error.set(xscale="log", xlabel=LABELS[load])
     low, high = committees[load].min(), committees[load].max()
     error.set_xlim(low or min(jumps[load].min(), high) / 10, high)

@@ -34,6 +34,7 @@ THERMAL = pa.schema(
     _MC_POINT
     + _columns(REAL, "e_train eps_g log_z e_train_error eps_g_error log_z_error")
     + _columns(FLAG, "converged left_branch")
+    + _columns(TEXT, "failed")
     + _columns(REAL, "ess r_hat start_gap")
     + _columns(INTEGER, "round_trips")
 )

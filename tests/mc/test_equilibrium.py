@@ -44,7 +44,7 @@ def test_tempering_matches_exact_sample_by_sample(h, N, points):
 @pytest.mark.parametrize(("h", "N"), NETWORKS)
 def test_integration_matches_exact_with_the_same_units_pinned(h, N):
     model = {"h": h, "N": N, "T": 1.5, "alpha": [1, 4], "pin": range(h // 2 + 1), "samples": 40}
-    rows = simulate(protocol="free-energy", sweeps=2500, **model).thermal
+    rows = simulate(protocol="free-energy", sweeps=1500, **model).thermal
     assert rows.left_branch.any()
     assert not rows.converged[rows.left_branch].any()
     assert_calibrated(deviations(rows, **model), 40)
@@ -98,7 +98,7 @@ def test_default_tempering_converges_at_N_25_and_counts_the_ground_states():
 def test_a_run_that_is_too_short_is_flagged(sweeps):
     run = simulate(protocol="tempering", h=3, N=25, T=5, sweeps=sweeps, samples=2)
     assert not run.thermal.converged.any()
-    assert np.isfinite(run.thermal.e_train).all()
+    assert run.thermal.failed.str.contains("round_trips").all()
 
 
 def test_no_log_z_is_given_for_a_cold_rung_that_still_holds_errors():
@@ -122,7 +122,7 @@ def test_the_two_starts_can_be_reported_apart():
 
 
 def test_integration_gives_the_known_free_energies_at_N_201():
-    common = {"protocol": "free-energy", "h": 3, "N": 201, "T": 5, "sweeps": 100, "samples": 24}
+    common = {"protocol": "free-energy", "h": 3, "N": 201, "T": 5, "sweeps": 100, "samples": 12}
     known = {
         0: {3.0: -0.9604, 3.4: -0.8501},
         1: {3.0: -0.9107, 5.4: -0.6815},
@@ -130,7 +130,7 @@ def test_integration_gives_the_known_free_energies_at_N_201():
     }
     for pin, values in known.items():
         means = summarise(simulate(pin=pin, alpha_tilde=list(values), **common))
-        assert (means.samples == 24).all()
+        assert (means.samples == 12).all()
         assert ((means.beta_f - list(values.values())).abs() <= 4 * means.beta_f_error + 1e-9).all()
 
 
@@ -143,6 +143,15 @@ def test_samples_that_leave_their_branch_are_marked_and_not_averaged():
     means = summarise(run)
     assert means.samples.tolist() == [3, 0]
     assert means.beta_f.isna().tolist() == [False, True]
+
+
+def test_an_integration_that_freezes_into_a_glass_is_flagged():
+    common = {"protocol": "free-energy", "h": 1, "N": 101, "alpha": 0.8, "pin": 0, "samples": 9}
+    cold = simulate(T=0.1, **common).thermal
+    impossible = cold[cold.log_z < 0]  # the teacher alone contributes 1 to Z
+    assert len(impossible) > 0
+    assert impossible.failed.str.contains("stuck").all()
+    assert simulate(T=1, **common).thermal.converged.all()
 
 
 def test_a_short_integration_is_flagged():

@@ -72,6 +72,13 @@ def test_hysteresis_visits_the_top_once_and_rounds_halves_to_even():
     assert steps.leg.tolist() == ["up", "up", "up", "down", "down"]
 
 
+def test_the_default_range_holds_the_later_jump_of_a_larger_network():
+    steps = simulate(h=3, N=201, T=5, samples=2).steps
+    ground = steps[steps.frozen + steps.cancelled >= 2]
+    assert ground.sample_id.nunique() == 2
+    assert steps.alpha_tilde.max() > 8
+
+
 def test_anneal_cools_in_even_steps_or_walks_the_given_list():
     common = {"protocol": "anneal", "h": 3, "N": 9, "alpha": 4, "sweeps": 2, "samples": 1}
     cooled = simulate(T=0.5, **common).steps
