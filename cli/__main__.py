@@ -1,5 +1,13 @@
-"""`python -m committee_cli` is the `committee` command."""
+"""The entry point of `committee`, and of `python -m committee_cli`."""
 
-from .app import main
 
-main()
+def main() -> None:
+    try:
+        from .app import app
+    except KeyboardInterrupt:  # later on, Typer and the commands see to it
+        raise SystemExit(130) from None
+    app(prog_name="committee")
+
+
+if __name__ == "__main__":
+    main()

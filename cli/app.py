@@ -1,4 +1,4 @@
-"""The entry point. Commands import the library inside their bodies, so `--help` is instant."""
+"""The commands. Each imports the library inside its body, so `--help` is instant."""
 
 from importlib import import_module
 from typing import Annotated
@@ -44,7 +44,3 @@ def _root(
     ] = False,
 ) -> None:
     """Statistical mechanics of learning in committee machines: simulation, theory, analysis."""
-
-
-def main() -> None:
-    app(prog_name="committee")

@@ -12,6 +12,7 @@ import typer
 
 from committee.errors import InputError
 
+from .folders import keep_out_of_runs
 from .table_flags import Decimal, Encoding, Separator, SkipRows, Table
 from .terminal import say, show_table
 
@@ -83,6 +84,7 @@ def fit(
     settings = str(table.absolute()), target, drop, K, task, recipe, lam, test_size, seed, form
     folder = (out or DEFAULT_HOME / _folder_name(table, target, K, settings)).expanduser()
     _check_folder(folder)
+    keep_out_of_runs(folder)
     check_replaceable(folder / MODEL_FILE)
     result = fit_table(
         table,

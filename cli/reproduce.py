@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import running
+from .folders import keep_out_of_runs
 from .terminal import say, show_table
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def reproduce(
     saved.
     """
     with running.interruptible():
+        keep_out_of_runs(out)
         import committee.reproduce as gallery
 
         names = gallery.FIGURES if figure is None else (figure,)

@@ -79,8 +79,9 @@ def _seconds(name: str, text: str | None) -> float | None:
         return None
     if match := re.fullmatch(r"(\d+\.?\d*|\.\d+)([smhd]?)", text):
         return float(match[1]) * {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]]
-    if match := re.fullmatch(r"(\d+):([0-5]\d):([0-5]\d)", text):
-        return 3600 * float(match[1]) + 60 * float(match[2]) + float(match[3])
+    if match := re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", text):  # as SLURM's
+        days, hours, minutes, seconds = map(float, match.groups("0"))
+        return ((24 * days + hours) * 60 + minutes) * 60 + seconds
     raise InputError(f"`{name}` is a time such as 90s, 30m, 12h or 11:50:00; not {text!r}.")
 
 
@@ -123,12 +124,15 @@ def results_to_show(run: "Run") -> "Run":
         say(f"The same command carries on from {run.folder}")
         raise typer.Exit(UNFINISHED)
     whole = load(run.folder)
-    if not whole.complete:
-        say(f"This share is finished: {len(run.done):,} of {len(whole.sample_ids):,} samples.")
-        say(f"{len(whole.done):,} in all are now in {run.folder}")
-        say("The command that finishes the run also draws its figure; 'committee status' shows it.")
-        raise typer.Exit
-    return whole
+    if whole.complete:
+        return whole
+    if (run.sample_ids.start, run.sample_ids.step) == (0, 1):
+        say(f"These are the first {len(run.done):,} samples of a larger, unfinished run.")
+        return run
+    say(f"This share is finished: {len(run.done):,} of {len(whole.sample_ids):,} samples.")
+    say(f"{len(whole.done):,} in all are now in {run.folder}")
+    say("The command that finishes the run also draws its figure; 'committee status' shows it.")
+    raise typer.Exit
 
 
 def show_files(run: "Run", figure: "Figure", name: str) -> None:

@@ -18,11 +18,12 @@ def status(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder
     found = runs.status(run)
     say(f"{len(found.done):,} of {len(found.done) + len(found.missing):,} samples are done.")
     if found.damaged:
-        say(f"Damaged, and counted as missing: {', '.join(found.damaged)}")
-    if not found.missing:
+        say(f"Damaged, and to be redone: {', '.join(found.damaged)}")
+    if not found.missing and not found.damaged:
         say("The run is complete.")
         return
-    say(f"Missing: {_stretches(found.missing)}")
+    if found.missing:
+        say(f"Missing: {_stretches(found.missing)}")
     if found.started:
         say(f"With a checkpoint: {_stretches(found.started)}")
     if found.command:

@@ -1,13 +1,16 @@
-"""Imports point one way, and the wheel holds every package."""
+"""Imports point one way, the wheel holds every package, and the manual every public name."""
 
 import ast
+import re
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 COMMON = {"errors", "checks", "published"}
+PUBLIC = "mc pca pca.estimators theory.binary theory.pca analysis reproduce runs"
 MAY_IMPORT = {
     "runs": set(),
     "theory": set(),
@@ -76,3 +79,15 @@ def test_every_package_is_listed_for_the_wheel():
         "committee_cli",
         "committee_data",
     }
+
+
+@pytest.mark.parametrize(
+    "package", ["", *(f".{name}" for name in PUBLIC.split())], ids=lambda name: f"committee{name}"
+)
+def test_the_api_page_lists_every_public_name(package):
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    section = page.split(f"## `committee{package}`\n")[1].split("\n## ")[0]
+    module = import_module(f"committee{package}")
+    for name in module.__all__:
+        assert hasattr(module, name)
+        assert re.search(rf"`{name}\b", section), name

@@ -1,6 +1,7 @@
 """Where samples run: on threads here, with checkpoints, or on someone else's executor."""
 
 import pickle
+from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import lru_cache, partial
 
@@ -40,9 +41,13 @@ class Backend:
         return 2 * self._workers
 
     def submit(self, sample_id: int, saved: State) -> Future[Tables]:
-        return self._executor.submit(
-            run_sample, committee.__version__, self._payload, sample_id, saved
-        )
+        task = committee.__version__, self._payload, sample_id, saved, self.abandoned
+        return self._executor.submit(run_sample, *task)
+
+    @staticmethod
+    def abandoned() -> bool:
+        """Called on a worker, inside a sample: whether no one waits for it any more."""
+        return False
 
     def under_way(self) -> float:
         """The work done on unfinished samples, in samples."""
@@ -57,8 +62,13 @@ class Backend:
             future.cancel()
 
 
-def run_sample(version: str, payload: bytes, sample_id: int, saved: State) -> Tables:
-    """What a foreign worker runs. Versions are compared before the job is unpickled."""
+def run_sample(
+    version: str, payload: bytes, sample_id: int, saved: State, abandoned: Callable[[], bool]
+) -> Tables:
+    """What a foreign worker runs. Versions are compared before the job is unpickled.
+
+    The sample ends early once `abandoned()` says that no one waits for it.
+    """
     if version != committee.__version__:
         raise RunError(
             f"A worker has committee {committee.__version__}, and the run was started with "
@@ -66,7 +76,7 @@ def run_sample(version: str, payload: bytes, sample_id: int, saved: State) -> Ta
         )
     job = _prepared(payload)
     with threadpool_limits(1, user_api="blas"):
-        return job.sample(sample_id, Monitor(saved))
+        return job.sample(sample_id, Monitor(saved, Supervisor(abandoned).tick))
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any
@@ -30,7 +31,7 @@ class Cluster(Backend):
             raise InputError(
                 "`scheduler` needs Dask. In committee's source folder, run: pip install '.[dask]'"
             ) from error
-        self._address = address
+        self._address, self._warned = address, False
         try:
             self._client = _in_background(
                 distributed.Client, address, timeout=TIMEOUT, set_as_default=False
@@ -70,18 +71,34 @@ class Cluster(Backend):
 
         return bytes(cloudpickle.dumps(job))
 
+    @staticmethod
+    def abandoned() -> bool:
+        """Dask cannot stop a running task, so a sample must notice that it was cancelled."""
+        from distributed import get_worker
+
+        worker = get_worker()
+        task = worker.state.tasks.get(worker.get_current_task())
+        return task is None or task.state == "cancelled"
+
     def _ask_size(self) -> None:
         self._asked, self._size = time.monotonic(), _in_background(self._client.nthreads)
 
     def check(self) -> None:
         waited, answered = time.monotonic() - self._asked, self._size.done()
-        if self._size.exception() if answered else waited > 6 * TIMEOUT:
+        silent = self._size.exception() if answered else waited > 6 * TIMEOUT
+        if silent or self._client.status != "running":
             raise RunError(
                 f"The Dask scheduler at {self._address} stopped answering. The finished samples "
                 "are saved, and the same command carries on."
             )
         if answered:
-            self._workers = max(1, sum(self._size.result().values()))
+            threads = sum(self._size.result().values())
+            if threads == 0 and not self._warned:
+                self._warned = True
+                warnings.warn(
+                    f"{self._address} has no workers yet; waiting for them.", stacklevel=1
+                )
+            self._workers = max(1, threads)
             if waited > 1:
                 self._ask_size()
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -138,6 +138,11 @@ def _result(future: Future[Tables], sample_id: int) -> Tables:
         return future.result()
     except CommitteeError:
         raise
+    except CancelledError as error:
+        raise RunError(
+            "The executor dropped its samples, as it does when its scheduler goes away. The "
+            "finished samples are saved, and the same command carries on."
+        ) from error
     except Exception as error:
         raise RunError(
             f"Sample {sample_id} failed: {type(error).__name__}: {error}. The finished samples are "

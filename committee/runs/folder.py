@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from filelock import FileLock
 
 from committee.errors import InputError, RunError
@@ -82,11 +80,11 @@ class RunFolder:
             manifest.require_same_run(self.path, there, asked)
         elif any(self.path.glob("*.parquet")) and not self._holds_tables_of(asked["run_id"]):
             raise InputError(f"{self.path} already holds other tables; choose another `out`.")
-        if there is None or there["samples"] < asked["samples"]:
-            manifest.write(self.path, {**(there or asked), "samples": asked["samples"]})
+        if (updated := manifest.merge(there, asked) if there else asked) != there:
+            manifest.write(self.path, updated)
         for name, schema in self._schemas.items():
             folder = parts.table_folder(self.path, name)
-            if _owner(folder) != asked["run_id"]:
+            if parts.owner(folder) != asked["run_id"]:
                 # A new table appears with its schema in it, since pandas cannot read a bare folder.
                 home = folder if folder.exists() else folder.with_name(f".{folder.name}")
                 home.mkdir(exist_ok=True)
@@ -95,7 +93,9 @@ class RunFolder:
                 home.rename(folder)
 
     def _holds_tables_of(self, run_id: str) -> bool:
-        return any(_owner(parts.table_folder(self.path, name)) == run_id for name in self._schemas)
+        return any(
+            parts.owner(parts.table_folder(self.path, name)) == run_id for name in self._schemas
+        )
 
     def _catch_up(self) -> None:
         """Learn what other processes have added, and delete the batches that none completed."""
@@ -126,11 +126,3 @@ class RunFolder:
                 "samples count as missing again.",
                 stacklevel=1,
             )
-
-
-def _owner(table_folder: Path) -> str | None:
-    """The run that a table belongs to, as its empty part records it."""
-    try:
-        return str(pq.read_schema(table_folder / parts.EMPTY).metadata[b"run_id"].decode())
-    except (OSError, pa.ArrowException, KeyError, TypeError):
-        return None

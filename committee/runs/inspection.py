@@ -16,7 +16,7 @@ class Status:
         done: the samples that are whole in every table.
         missing: all the others.
         started: the missing ones that have a checkpoint.
-        damaged: the names of the batches that fail their checksum.
+        damaged: the batches that fail their checksum, and any unreadable schema.
         command: the command that finishes the run, or None if only Python can.
     """
 
@@ -32,6 +32,9 @@ def status(folder: str | Path) -> Status:
     path = Path(folder).expanduser()
     run = manifest.read(path)
     sound, damaged = parts.survey(path, run["tables"])
+    for table in run["tables"]:
+        if parts.owner(parts.table_folder(path, table)) is None:
+            damaged.append(f"{table}.parquet/{parts.EMPTY}")
     done = {sample_id for ids in sound.values() for sample_id in ids}
     where = shlex.join(["--samples", str(run["samples"]), "--out", str(path)])
     return Status(

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import warnings
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -15,7 +16,16 @@ from committee.runs.job import Job, as_json, spell
 FORMAT_VERSION = 1
 NAME = "run.json"
 _LIBRARIES = ("numba", "numpy", "scipy", "pandas", "pyarrow")
-_KEYS = {"format_version", "kind", "run_id", "command", "parameters", "samples", "tables"}
+_KEYS = {
+    "format_version",
+    "kind",
+    "run_id",
+    "command",
+    "parameters",
+    "samples",
+    "tables",
+    "versions",
+}
 
 
 def describe(job: Job, samples: int) -> dict[str, Any]:
@@ -35,6 +45,20 @@ def describe(job: Job, samples: int) -> dict[str, Any]:
 def _versions() -> dict[str, str]:
     libraries = {library: metadata.version(library) for library in _LIBRARIES}
     return {"committee": committee.__version__, "python": platform.python_version(), **libraries}
+
+
+def merge(there: dict[str, Any], asked: dict[str, Any]) -> dict[str, Any]:
+    """A run's manifest once it is carried on: with the larger count, and any other versions."""
+    merged = {**there, "samples": max(there["samples"], asked["samples"])}
+    later = there.get("later_versions", [])
+    if asked["versions"] not in [there["versions"], *later]:
+        merged["later_versions"] = [*later, asked["versions"]]
+        if (first := there["versions"]["committee"]) != committee.__version__:
+            warnings.warn(
+                f"committee {first} began this run, and {committee.__version__} carries it on.",
+                stacklevel=1,
+            )
+    return merged
 
 
 def write(folder: Path, manifest: dict[str, Any]) -> None:

@@ -67,6 +67,8 @@ def make_plan(samples: int, has_folder: bool, options: RunOptions) -> Plan:
         sample_id = checks.integer("sample_id", sample_id, most=MAX_SAMPLES - 1)
         sample_ids, samples = range(sample_id, sample_id + 1), max(samples, sample_id + 1)
     if (shard := options.get("shard")) is not None:
+        if not isinstance(shard, tuple | list) or len(shard) != 2:
+            raise InputError(f"`shard` is a pair (i, n), such as (0, 10); not {shard!r}.")
         index, count = (checks.integer("shard", value, most=MAX_SAMPLES) for value in shard)
         if index >= count:
             raise InputError(f"`shard` i/n counts i from 0 to n - 1, so {index}/{count} is none.")

@@ -40,6 +40,14 @@ def list_parts(run_folder: Path, table: str) -> dict[str, Path]:
     return {match[1]: path for path in paths if (match := _NAME.fullmatch(path.name))}
 
 
+def owner(folder: Path) -> str | None:
+    """The run that a table belongs to, as its empty part records it; None if that is damaged."""
+    try:
+        return str(pq.read_schema(folder / EMPTY).metadata[b"run_id"].decode())
+    except (OSError, pa.ArrowException, KeyError, TypeError):
+        return None
+
+
 def encode(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     pq.write_table(table.combine_chunks(), sink, write_statistics=["sample_id"])

@@ -36,13 +36,17 @@ def test_the_headline_command_shows_both_loops(cli):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ("--h 1 --N 7,11 --sweeps 5,9 --alpha 1:3:1 --alpha 4", "more such columns"),
+        ("--h 1 --N 7,11 --sweeps 5,7,9 --alpha 1:3:1 --alpha 4", "more such columns"),
         ("--anneal --T 1:0:-0.5 --T inf --sweeps 5", "At T = 0"),
         ("--anneal --sweeps 5 --pin 3", "3 frozen units"),
         ("--alpha 0 --T 0,inf --sweeps 5", "Learning curve"),
         ("--tempering --alpha 2,4 --sweeps 3000", "Converged"),
         ("--tempering --T 1 --sweeps 5", "Raise --sweeps"),
         ("--free-energy --alpha 9 --sweeps 300", "left their branch"),
+        ("--tempering --alpha 1,2 --sweeps 45", "fewer than 100 independent draws"),
+        ("--free-energy --alpha 2 --T 0.05 --N 101 --sweeps 50 --pin 0", "got stuck"),
+        ("--T 1,3 --alpha-tilde 2 --sweeps 5", "α/T = 2"),
+        ("--anneal --T 0,2,0 --sweeps 5", "heating"),
         ("--exact --T 0,inf --alpha 2", "βf"),
     ],
 )
@@ -51,6 +55,7 @@ def test_each_mode_ends_with_a_summary_and_a_figure(cli, flags, expected):
     assert result.exit_code == 0
     assert expected in result.stdout
     assert "nan" not in result.stdout
+    assert max(len(line) for line in result.stdout.splitlines() if "±" in line) <= 80
     assert Path("run/eps_g.png").exists()
 
 
@@ -68,6 +73,8 @@ def test_each_mode_ends_with_a_summary_and_a_figure(cli, flags, expected):
         ("--alpha 0:1:1e-9", "1,000,000,001"),
         ("--alpha 1,3,2", "only rise or only fall"),
         ("--alpha 1e12", "9,000,000,000,000 examples"),
+        ("--T 1e308", "no default load"),
+        ("--alpha 1e300", "9.00e+300 examples"),
         ("--alpha 1 --alpha-tilde 1", "not as both"),
         ("--T 0 --alpha-tilde 1", "needs --T above 0"),
         ("--anneal --alpha-tilde 1", "Give --alpha"),
@@ -129,6 +136,12 @@ def test_the_last_shard_draws_the_figure(cli):
     for index in range(3):
         assert cli(f"{SMALL} --sweeps 5 --shard {index}/3 --out run").exit_code == 0
         assert Path("run/eps_g.png").exists() == (index >= 1)
+
+
+def test_fewer_samples_of_an_unfinished_run_still_get_their_summary(cli):
+    flags = "mc --h 3 --N 9 --T 2 --sweeps 5 --out run"
+    assert cli(f"{flags} --sample-id 49 --max-time 1-00:00:00").exit_code == 0
+    assert "Learning curve, h = 3, N = 9, T = 2, 3 samples" in cli(f"{flags} --samples 3").stdout
 
 
 def test_max_time_exits_as_unfinished(cli):

@@ -44,7 +44,7 @@ def test_submission_is_bounded():
 
 def test_a_worker_of_another_version_refuses_the_job():
     with pytest.raises(RunError, match="Install the same version"):
-        backends.run_sample("0.0.0", b"", 0, {})
+        backends.run_sample("0.0.0", b"", 0, {}, lambda: False)
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +78,12 @@ def test_a_killed_workers_samples_are_rerun(dask, monkeypatch):
     assert_same_rows(there, run_mode("hysteresis", samples=16, sweeps=9000))
 
 
+def test_a_stopped_run_frees_the_workers(dask):
+    address = dask.scheduler.address
+    assert not run_mode("hysteresis", samples=4, sweeps=10**10, scheduler=address, max_time=2).done
+    assert run_mode("hysteresis", samples=2, scheduler=address, max_time=120).complete
+
+
 def test_workers_of_another_version_are_refused_at_once(dask, monkeypatch, tmp_path):
     monkeypatch.setattr("committee.__version__", "0.0.0")
     with pytest.raises(InputError, match="Install the same version"):
@@ -93,6 +99,7 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
             run_mode("hysteresis", scheduler=address)
 
 
+@pytest.mark.filterwarnings("ignore:.*has no workers yet")
 def test_a_scheduler_that_goes_away_ends_the_run_with_a_message(monkeypatch):
     from distributed import LocalCluster
 

@@ -130,6 +130,25 @@ def test_a_damaged_manifest_is_written_anew_by_its_own_run_alone(tmp_path, compu
     assert len(computed) == 6
 
 
+def test_carrying_on_with_another_version_is_announced_and_recorded(tmp_path, monkeypatch):
+    run(tmp_path, 1)
+    first = json.loads((tmp_path / "run.json").read_text())["versions"]
+    monkeypatch.setattr(committee, "__version__", "9.0")
+    monkeypatch.setattr("committee.runs.manifest._versions", lambda: {"committee": "9.0"})
+    with pytest.warns(UserWarning, match=r"9\.0 carries it on"):
+        run(tmp_path, 2)
+    written = json.loads((tmp_path / "run.json").read_text())
+    assert (written["versions"], written["later_versions"]) == (first, [{"committee": "9.0"}])
+
+
+def test_a_damaged_schema_part_is_seen_and_mended(tmp_path):
+    run(tmp_path, 1)
+    (tmp_path / "units.parquet" / "empty.parquet").write_bytes(b"")
+    assert status(tmp_path).damaged == ["units.parquet/empty.parquet"]
+    run(tmp_path, 1)
+    assert len(pd.read_parquet(tmp_path / "units.parquet")) == 45
+
+
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "run.json").write_text('{"format_version": 99}')
     with pytest.raises(InputError, match="Upgrade committee"):
