@@ -3,10 +3,11 @@
 Both run the same hysteresis schedule on one core, taking turns. The baseline's figure is its
 Metropolis loop alone. Ours is the CPU time of the whole `simulate` call, with drawing, measuring
 and writing the tables, after compilation. It is divided by hN proposals a sweep, though we make
-half a proposal more for each unit.
+half a proposal more for each unit. NUMBA_CPU_NAME also sets the baseline's target.
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import tempfile
@@ -19,10 +20,10 @@ from committee.mc import simulate
 
 # name: h, N, top load, step, sweeps, our samples, the baseline's samples
 WORKLOADS = {
-    "the paper's": (3, 75, 8, 0.5, 1000, 20, 3),
-    "perceptron": (1, 101, 3, 0.25, 1000, 80, 8),
-    "many units": (9, 75, 8, 1, 500, 16, 2),
-    "large N": (3, 301, 6, 1, 200, 24, 1),
+    "the paper's": (3, 75, 8, 0.5, 1000, 50, 4),
+    "perceptron": (1, 101, 3, 0.25, 1000, 100, 12),
+    "many units": (9, 75, 8, 1, 500, 50, 4),
+    "large N": (3, 301, 6, 1, 200, 50, 1),
     "N = 1001": (3, 1001, 4, 1, 100, 8, 1),
 }
 
@@ -32,7 +33,7 @@ def baseline(folder, h, N, top, step, sweeps, samples, seed):
     program = folder / field
     if not program.exists():
         source = Path(__file__).with_name("baseline.c")
-        flags = ["-O3", "-march=native", f"-DFIELD={field}"]
+        flags = ["-O3", f"-march={os.environ.get('NUMBA_CPU_NAME', 'native')}", f"-DFIELD={field}"]
         subprocess.run(["cc", *flags, source, "-o", program, "-lm"], check=True)
     words = map(str, (h, N, 5, top, step, sweeps, samples, seed))
     result = subprocess.run([program, *words], capture_output=True, text=True, check=True)
