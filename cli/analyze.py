@@ -35,8 +35,7 @@ def analyze(
     from committee.analysis.findings import MOST_CASES
     from committee.plots.analysis import figures
     from committee.plots.style import save
-    from committee.runs.execute import DEFAULT_HOME
-    from committee.runs.files import make_folder, write_frame
+    from committee.runs.files import DEFAULT_HOME, make_folder, write_frame
 
     keep_out_of_runs(out)
     result = analysis.analyze(*runs)

@@ -77,7 +77,7 @@ def fit(
     from committee.pca.estimators.stored import MODEL_FILE, check_replaceable
     from committee.plots.style import save
     from committee.plots.table_spectrum import table_spectrum
-    from committee.runs.execute import DEFAULT_HOME
+    from committee.runs.files import DEFAULT_HOME
     from committee.tables.names import shortened
 
     form = TextFormat(separator=separator, decimal=decimal, skip_rows=skip_rows, encoding=encoding)
@@ -126,7 +126,8 @@ def _check_folder(folder: Path) -> None:
 
 
 def _show_reading(result: "TableFit") -> None:
-    from committee.tables.names import counted, listed, quoted
+    from committee.checks import counted
+    from committee.tables.names import listed, quoted
 
     table, model = result.table, result.model
     rows, inputs = table.inputs.shape

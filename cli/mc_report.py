@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from committee.checks import counted
 from committee.mc import free_energy, verdict
 from committee.mc.summary import count_failures, count_states, summarise
 from committee.plots.monte_carlo import curve_keys, plot_run
@@ -29,7 +30,7 @@ def report(run: Run) -> None:
     keys = curve_keys(means, along)
     fixed = [key for key in keys[:3] if means[key].nunique() == 1]
     scanned = [key for key in keys if means[key].nunique() > 1]
-    count = f"{len(run.done):,} sample{'s' * (len(run.done) != 1)}"
+    count = counted(len(run.done), "sample")
     say(", ".join([_TITLES[protocol], *_describe(means, fixed), count]))
     say()
     _show_means(means, along, scanned, protocol)
@@ -91,9 +92,9 @@ def _show_states(run: Run, means: pd.DataFrame, along: str) -> None:
     say(f"At {_NAMES[along]} = {point[along]:g}:")
     states = count_states(run, point.step).sort_values("samples", ascending=False, kind="stable")
     for frozen, cancelled, samples in states.itertuples(index=False):
-        state = f"{frozen} frozen unit{'s' * (frozen != 1)}"
+        state = counted(frozen, "frozen unit")
         if cancelled:
-            state += f" and {cancelled} cancelling pair{'s' * (cancelled != 1)}"
+            state += f" and {counted(cancelled, 'cancelling pair')}"
         if frozen and 2 * (frozen + cancelled) > point.h:
             state += " (a ground state)"
         say(f"{samples:>8,} with {state}")
@@ -127,7 +128,7 @@ def _show_branches(run: Run, means: pd.DataFrame) -> None:
     if short := means.unconverged.sum():
         say(f"NOT CONVERGED: {short:,} of {total:,} integrations were not in equilibrium.")
         for name, count in count_failures(run).items():
-            say(f"  In {count:,} sample{'s' * (count != 1)}, {free_energy.TESTS[name]}.")
+            say(f"  In {counted(count, 'sample')}, {free_energy.TESTS[name]}.")
         say("They are in the means above, and have converged = False.")
         say("Raise --sweeps. For chains that get stuck, --tempering does better.")
     say("Each βf is for one choice of the pinned units; 'committee analyze' finds the crossings.\n")

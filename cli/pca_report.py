@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from committee.checks import counted
 from committee.pca.summary import THEORY_KEYS, summarise, theory_for
 from committee.plots.pca import describe, learning_curves
 from committee.runs import Run
@@ -20,7 +21,7 @@ def report(run: Run) -> None:
     alphas = alphas[:: -math.ceil(len(alphas) / MAX_ROWS)][::-1]
     theory = theory_for(means, alphas)
     title, curves = describe(means)
-    say(f"{title[0].upper()}{title[1:]}, {len(run.done):,} sample{'s' * (len(run.done) != 1)}")
+    say(f"{title[0].upper()}{title[1:]}, {counted(len(run.done), 'sample')}")
     for label, rows in curves[:MAX_CURVES]:
         say()
         _show_curve(label, rows[rows["alpha"].isin(alphas)], theory)

@@ -119,8 +119,7 @@ def _refuse(flags: Mapping[str, object], why: str) -> None:
 def _report_binary(
     h: Any, T: list[float], loads: dict[str, Any], draw: bool, out: Path | None
 ) -> None:
-    from committee.runs.execute import DEFAULT_HOME
-    from committee.runs.files import make_folder, write_frame
+    from committee.runs.files import DEFAULT_HOME, make_folder, write_frame
     from committee.runs.job import short_label
     from committee.theory import binary
 

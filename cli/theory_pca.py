@@ -27,8 +27,7 @@ def report(
     """Solve, save the table and its figure, and print both; None is a flag that was not given."""
     from committee.plots.pca_theory import theory_curves
     from committee.plots.style import save
-    from committee.runs.execute import DEFAULT_HOME
-    from committee.runs.files import make_folder, write_frame
+    from committee.runs.files import DEFAULT_HOME, make_folder, write_frame
     from committee.runs.job import short_label
     from committee.theory.pca import curves
 

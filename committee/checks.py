@@ -22,6 +22,11 @@ def count(value: int) -> str:
     return f"{value:,}" if value < 10**18 else f"{Decimal(value):.2e}"
 
 
+def counted(amount: int, noun: str) -> str:
+    """`1 sample` or `1,000 samples`."""
+    return f"1 {noun}" if amount == 1 else f"{amount:,} {noun}s"
+
+
 def number(name: str, value: Any, *, positive: bool = False, infinite: bool = False) -> float:
     """A float that is not negative (or is `positive`), and finite unless `infinite`."""
     if isinstance(value, bool) or not isinstance(value, Real) or value != value:

@@ -12,7 +12,6 @@ from committee.analysis.findings_binary import describe_binary
 from committee.analysis.weighted_pca import CLEAR, MIN_RHO
 from committee.analysis.wording import (
     SYMBOLS,
-    count,
     find,
     grid,
     measured,
@@ -20,6 +19,7 @@ from committee.analysis.wording import (
     paragraph,
     with_error,
 )
+from committee.checks import counted
 
 MOST_CASES = 24
 
@@ -47,7 +47,7 @@ def write_findings(
             *section(case, own),
             *(paragraph(f"Note: {each}") for each in case_notes[case.case]),
         ]
-        blocks.append("\n".join([f"{case.title}: {count(case.samples, 'sample')}", *parts]))
+        blocks.append("\n".join([f"{case.title}: {counted(case.samples, 'sample')}", *parts]))
     if len(cases) > MOST_CASES:
         blocks.append(f"{len(cases) - MOST_CASES:,} more cases are in the tables.")
         blocks += [
@@ -85,12 +85,12 @@ def _pca(case: Any, tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
         if math.isfinite(threshold.value):
             yield paragraph(
                 f"The threshold is α_c = {measured(threshold)}, fitted to "
-                f"{count(threshold.points, 'load')} with ρ above {MIN_RHO}.{theory}"
+                f"{counted(threshold.points, 'load')} with ρ above {MIN_RHO}.{theory}"
             )
         else:
             yield paragraph(f"α_c cannot be fitted: it needs loads with ρ above {MIN_RHO}.{theory}")
     tests = [
-        f"{SYMBOLS[each.method]} {each.value:.1f} for {count(each.points, 'load')}"
+        f"{SYMBOLS[each.method]} {each.value:.1f} for {counted(each.points, 'load')}"
         for each in estimates[estimates["quantity"] == "chi_square"].itertuples()
     ]
     if tests:

@@ -10,7 +10,6 @@ from committee.analysis.comparison import MIN_SAMPLES
 from committee.analysis.sorting import WALKS
 from committee.analysis.wording import (
     SYMBOLS,
-    count,
     find,
     grid,
     measured,
@@ -18,6 +17,7 @@ from committee.analysis.wording import (
     paragraph,
     with_error,
 )
+from committee.checks import counted
 
 _SIGNIFICANT = 3.0
 _FINITE_SIZE = 0.3
@@ -116,7 +116,7 @@ def _jumps(case: Any, estimates: pd.DataFrame, transitions: pd.DataFrame) -> Ite
             for each in shares
         ]
         yield paragraph(
-            f"Shares of the ground states, reached by {count(shares[0].samples, 'sample')}:"
+            f"Shares of the ground states, reached by {counted(shares[0].samples, 'sample')}:"
         )
         yield from (paragraph(each, indent=4) for each in listed)
 
@@ -131,12 +131,12 @@ def _doubts(row: Any, name: str) -> Iterator[str]:
     if row.censored:
         result = "the mean is only a bound" if math.isfinite(row.value) else "there is no mean"
         yield (
-            f"{name}: {row.censored:,} of {count(row.samples, 'sample')} had not jumped by the "
+            f"{name}: {row.censored:,} of {counted(row.samples, 'sample')} had not jumped by the "
             f"end of the leg, so {result}."
         )
     if row.excluded and (row.samples or row.method == "jump_up"):
         side = "above" if row.method == "jump_up" else "below"
-        yield f"{name}: leaves out {count(row.excluded, 'sample')} that began {side} this jump."
+        yield f"{name}: leaves out {counted(row.excluded, 'sample')} that began {side} this jump."
 
 
 def _equilibrium(case: Any, estimates: pd.DataFrame, transitions: pd.DataFrame) -> Iterator[str]:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from committee.analysis.wording import count
+from committee.checks import counted
 
 FROZEN = 0.9
 """The threshold of the table `steps`: on R for a frozen unit, on −q for a cancelling pair."""
@@ -23,7 +23,7 @@ _LEAST_UNEQUAL = 0.2
 
 
 def phase_name(frozen: int, cancelled: int = 0) -> str:
-    pairs = f" + {count(cancelled, 'pair')}" if cancelled else ""
+    pairs = f" + {counted(cancelled, 'pair')}" if cancelled else ""
     return f"{frozen} frozen{pairs}" if frozen >= 0 else OTHER
 
 

@@ -63,10 +63,6 @@ def title(parameters: Mapping[str, Any]) -> str:
     return ", ".join([_PROTOCOLS.get(parameters["protocol"], parameters["protocol"]), *words])
 
 
-def count(amount: int, noun: str) -> str:
-    return f"1 {noun}" if amount == 1 else f"{amount:,} {noun}s"
-
-
 def number(value: float) -> str:
     return _NOTHING if math.isnan(value) else f"{value:#.4g}".rstrip(".")
 

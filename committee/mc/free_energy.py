@@ -134,8 +134,8 @@ class FreeEnergy(Protocol):
         vectors = math.ceil(TEST_VECTORS / (0.8 * snapshots)) if last else 0
         route = [(examples, 1 / beta if beta else math.inf)]
         series = saved.get("series", np.zeros((3, len(CHAINS), snapshots)))
-        for name, engine in zip(CHAINS, engines, strict=True):
-            if saved:
+        if saved:
+            for name, engine in zip(CHAINS, engines, strict=True):
                 engine.restore(saved[name])
 
         def state(index: int) -> State:

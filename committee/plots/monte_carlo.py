@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from committee.checks import counted
 from committee.plots.labels import LABELS
 from committee.plots.style import series, styled
 
@@ -100,5 +101,4 @@ def _name(rows: pd.DataFrame, keys: list[str]) -> str:
 
 
 def _samples(means: pd.DataFrame) -> str:
-    count = (means.samples + means.get("left_branch", 0)).max()
-    return "1 sample" if count == 1 else f"{count:,} samples"
+    return counted((means.samples + means.get("left_branch", 0)).max(), "sample")

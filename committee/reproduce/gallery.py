@@ -13,8 +13,7 @@ from committee.plots.papers import add_source
 from committee.plots.style import save
 from committee.reproduce import binary, weighted_pca
 from committee.runs import Run, RunOptions
-from committee.runs.execute import DEFAULT_HOME
-from committee.runs.files import make_folder, write_frame
+from committee.runs.files import DEFAULT_HOME, make_folder, write_frame
 from committee.runs.options import make_plan
 
 RECIPES = {

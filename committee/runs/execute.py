@@ -13,6 +13,7 @@ from committee.runs import manifest, resources
 from committee.runs.backends import Backend, Threads
 from committee.runs.cluster import Cluster
 from committee.runs.collector import Collector
+from committee.runs.files import DEFAULT_HOME
 from committee.runs.folder import RunFolder
 from committee.runs.job import Job
 from committee.runs.monitor import State
@@ -21,8 +22,6 @@ from committee.runs.progress import Report, show_progress
 from committee.runs.run import Run
 from committee.runs.signals import deferred_signals
 from committee.runs.tables import Tables, join
-
-DEFAULT_HOME = Path("committee-runs")
 
 
 def execute(job: Job, samples: int, out: str | Path | bool | None, options: RunOptions) -> Run:
@@ -82,11 +81,10 @@ def _starts(todo: list[int], folder: RunFolder | None) -> Iterator[tuple[int, St
     for sample_id in todo:
         if folder and sample_id in folder.done:
             yield sample_id, None
+        elif folder and sample_id in saved:
+            yield sample_id, folder.checkpoints.load(sample_id)
         else:
-            yield (
-                sample_id,
-                folder.checkpoints.load(sample_id) if folder and sample_id in saved else {},
-            )
+            yield sample_id, {}
 
 
 def _drive(

@@ -12,6 +12,8 @@ import pandas as pd
 
 from committee.errors import InputError, RunError
 
+DEFAULT_HOME = Path("committee-runs")
+
 
 def make_folder(path: str | Path) -> Path:
     """Create an output folder, and make sure now, before any work, that it can be written."""
@@ -26,6 +28,13 @@ def make_folder(path: str | Path) -> Path:
         ) from error
 
 
+def write_failure(path: Path, error: OSError) -> RunError:
+    return RunError(
+        f"Could not write {path} ({error.strerror}). What was saved before is intact: "
+        "mend the cause and run the same command again."
+    )
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
     """A file that appears at `path` only once it is whole. Until then Parquet readers skip it."""
@@ -37,10 +46,7 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         os.replace(temporary, path)
     except OSError as error:
-        raise RunError(
-            f"Could not write {path} ({error.strerror}). What was saved before is intact: "
-            "mend the cause and run the same command again."
-        ) from error
+        raise write_failure(path, error) from error
     finally:
         temporary.unlink(missing_ok=True)
 

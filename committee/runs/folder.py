@@ -12,7 +12,7 @@ from filelock import FileLock
 from committee.errors import InputError, RunError
 from committee.runs import manifest, parts
 from committee.runs.checkpoints import Checkpoints
-from committee.runs.files import make_folder, write_bytes
+from committee.runs.files import make_folder, write_bytes, write_failure
 from committee.runs.job import Job
 from committee.runs.tables import Tables, join
 
@@ -63,10 +63,7 @@ class RunFolder:
             with FileLock(self.path / ".lock"):
                 yield
         except OSError as error:
-            raise RunError(
-                f"Could not write to {self.path} ({error.strerror}). What was saved before is "
-                "intact: mend the cause and run the same command again."
-            ) from error
+            raise write_failure(self.path, error) from error
 
     def _claim(self, asked: dict[str, Any]) -> None:
         """Make the folder this run's, unless it is another's."""

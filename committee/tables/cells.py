@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from committee.checks import counted
 from committee.errors import InputError
-from committee.tables.names import counted, quoted, tidy
+from committee.tables.names import quoted, tidy
 from committee.tables.sources import Source
 
 _COMMA_NUMBER = re.compile(r"[+-]?[\d.]*,\d+([eE][+-]?\d+)?")

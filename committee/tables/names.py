@@ -39,7 +39,3 @@ def listed(values: Iterable[object], most: int = 8) -> str:
     items = list(values)
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(quoted, items[:most])) + more
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 from committee import checks
+from committee.checks import counted
 from committee.errors import InputError
-from committee.tables.names import counted
 
 HEADER_MENDS = (
     "If the header is further down, give the lines above it with `skip_rows`; if it was split "

@@ -13,11 +13,12 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import train_test_split
 
 from committee import checks
+from committee.checks import counted
 from committee.errors import InputError
 from committee.pca.estimators.models import MAX_COLUMNS, CommitteeClassifier, CommitteeRegressor
 from committee.pca.estimators.stored import load_model
 from committee.pca.estimators.whitening import Whitening
-from committee.tables.names import counted, quoted
+from committee.tables.names import quoted
 from committee.tables.reading import TASKS, LabelledTable, holds_columns, read_inputs, read_labelled
 from committee.tables.text import TextFormat
 from committee.tables.writing import check_destination, write_table
